@@ -1,0 +1,19 @@
+"""Classify single ECG beats, with honest scores on unseen patients. Not a medical device."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ecgpipe.beats.pan_tompkins import detect_beats
+    from ecgpipe.errors import InputError
+
+__all__ = ["InputError", "detect_beats"]
+
+# Imported on first use, so that `ecgpipe --help` does not wait for numba.
+_HOMES = {"InputError": "errors", "detect_beats": "beats.pan_tompkins"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ecgpipe' has no attribute {name!r}")
+    return getattr(import_module(f"ecgpipe.{_HOMES[name]}"), name)

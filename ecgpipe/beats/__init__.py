@@ -1,0 +1,1 @@
+"""From a signal to model inputs. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Tables of beats: schemas, splits and storage."""

@@ -1,0 +1,39 @@
+"""Hold out whole patients so that every class keeps its share."""
+
+import numpy as np
+
+_TRIALS = 200
+
+
+def hold_out(
+    codes: np.ndarray, groups: np.ndarray | None, fraction: float, rng: np.random.Generator
+) -> np.ndarray:
+    """True for the rows held out: about `fraction` of each class, in whole groups if there are groups.
+
+    No class is held out entirely. Where beats are labelled one by one, a few patients own most of a rare
+    class, so the most even of many random draws is taken.
+    """
+    if groups is None:
+        held = np.zeros(len(codes), bool)
+        for code in np.unique(codes):
+            rows = rng.permutation(np.flatnonzero(codes == code))
+            held[rows[: min(round(fraction * len(rows)), len(rows) - 1)]] = True
+        return held
+
+    names, member = np.unique(groups, return_inverse=True)
+    counts = np.zeros((len(names), codes.max() + 1))
+    np.add.at(counts, (member, codes), 1)
+    counts = counts[:, counts.any(axis=0)]
+    main_class = counts.argmax(axis=1)
+    best, least = None, np.inf
+    for _ in range(_TRIALS):
+        chosen = hold_out(main_class, None, fraction, rng)
+        if not chosen.any():
+            chosen[rng.integers(len(names))] = True
+        share = counts[chosen].sum(axis=0) / counts.sum(axis=0)
+        cost = np.square(share - fraction).sum() + (share == 0).sum()
+        if share.max() < 1 and cost < least:
+            best, least = chosen, cost
+    if best is None:
+        raise ValueError("No group can be held out to validate without taking a whole class from training.")
+    return best[member]

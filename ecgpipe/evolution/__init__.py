@@ -1,0 +1,1 @@
+"""One generation loop and the operators. Knows nothing of ECGs or networks."""

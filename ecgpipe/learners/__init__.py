@@ -1,0 +1,1 @@
+"""scikit-learn estimators. No files, no printing."""

@@ -1,0 +1,96 @@
+"""Spread independent tasks over threads or, when ECGPIPE_DASK is set, over a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from threadpoolctl import ThreadpoolController
+
+from ecgpipe.errors import InputError
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CONNECT_TIMEOUT_S = 10
+_inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS and OpenMP round differently for each thread count, so all parallel work goes through Workers."""
+    with ThreadpoolController().limit(limits=1):
+        yield
+
+
+@cache
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+
+        return Client(address, timeout=CONNECT_TIMEOUT_S)
+    except ImportError:
+        raise InputError(
+            "ECGPIPE_DASK is set, but Dask is missing. Install ecgpipe's `dask` extra."
+        ) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at ECGPIPE_DASK={address}: {error}") from None
+
+
+def _run(task: Callable[[Shared, Item], Result], shared: list[Shared], item: Item, remote: bool) -> Result:
+    token = _inside_task.set(True)
+    try:
+        if remote:
+            _limit_worker_threads()
+        return task(shared[0], item)
+    finally:
+        _inside_task.reset(token)
+
+
+@cache
+def _limit_worker_threads() -> None:
+    ThreadpoolController().limit(limits=1)
+
+
+class _Parcel(list[Shared]):
+    """Holds the shared data. Dask looks inside plain lists and tuples, and would send their parts apart."""
+
+
+class Workers(Generic[Shared]):
+    """Runs `task(shared, item)` for many items, and returns the results in order.
+
+    `shared` is sent to a cluster once, however often `map` is called. A task is a module-level function
+    that reads no files and draws no random numbers but from a seed in its item, so that results do not
+    depend on where it ran. `cluster=False` keeps tasks of a few milliseconds on this machine's threads.
+    """
+
+    def __init__(self, shared: Shared, n_jobs: int | None, *, cluster: bool = True) -> None:
+        self._shared = _Parcel([shared])
+        nested = _inside_task.get()
+        self._threads = 1 if nested else effective_n_jobs(n_jobs or 1)
+        self._address = os.environ.get("ECGPIPE_DASK") if cluster and not nested else None
+        self._stack = ExitStack()
+        self._parallel: Parallel | None = None
+
+    def __enter__(self) -> "Workers[Shared]":
+        if self._address:
+            client = _connect(self._address)
+            self._shared = client.scatter([self._shared], broadcast=True, hash=False)[0]
+            with parallel_config(backend="dask", client=client):
+                self._parallel = self._stack.enter_context(Parallel(n_jobs=-1, batch_size=1))
+        elif self._threads > 1:
+            self._parallel = self._stack.enter_context(Parallel(self._threads, backend="threading"))
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def map(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> list[Result]:
+        if self._parallel is None:
+            return [_run(task, self._shared, item, False) for item in items]
+        remote = bool(self._address)
+        return list(self._parallel(delayed(_run)(task, self._shared, item, remote) for item in items))

@@ -1,0 +1,60 @@
+"""What every trained model offers, and the two that wrap others."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+
+class Predictor(ABC):
+    """A frozen dataclass in this package.
+
+    Its fields are numeric arrays, JSON values, or other predictors (alone or in a tuple), which is all
+    that a model file can hold. Files come from strangers, so indices are checked in `__post_init__`
+    (raising ValueError) before a kernel follows them. Class and field names are part of the file format.
+    """
+
+    @abstractmethod
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """float64, shape (rows, classes); each row sums to 1."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many learned numbers it applies: weights and biases, support vectors' values, tree nodes."""
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Standardised(Predictor):
+    """Centres and scales the inputs with the training beats' statistics."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+    inner: Predictor
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        return self.inner.probabilities((np.asarray(X, np.float64) - self.mean) / self.scale)
+
+    @property
+    def size(self) -> int:
+        return self.inner.size
+
+
+@dataclass(frozen=True)
+class Blend(Predictor):
+    """A weighted mean of several models' probabilities."""
+
+    members: tuple[Predictor, ...]
+    shares: np.ndarray
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        return np.average([member.probabilities(X) for member in self.members], axis=0, weights=self.shares)
+
+    @property
+    def size(self) -> int:
+        return sum(member.size for member in self.members)

@@ -1,0 +1,1 @@
+"""Recordings: fetching, catalogues of sources, file readers and the simulator."""

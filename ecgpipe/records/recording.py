@@ -1,0 +1,29 @@
+"""What every reader returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Evenly sampled leads. It holds no name, date or other text from the file but the leads' names."""
+
+    signal: np.ndarray
+    """float32, shape (leads, samples). NaN marks missing samples."""
+    fs: float
+    """Samples per second."""
+    leads: tuple[str, ...]
+    in_millivolts: bool
+    """False when the file states no unit of voltage: the values are then on an unknown scale."""
+
+
+@dataclass(frozen=True)
+class ReferenceBeats:
+    """The beats that a database's annotators marked."""
+
+    samples: np.ndarray
+    symbols: np.ndarray
+    """The WFDB symbol of each beat, such as N, A or V."""
+    unscored: np.ndarray
+    """Shape (episodes, 2): the first and last sample of each flutter episode, where no beat is scored."""

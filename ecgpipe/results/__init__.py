@@ -1,0 +1,1 @@
+"""Scores, model files, plots and reports."""
