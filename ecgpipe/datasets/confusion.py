@@ -1,4 +1,4 @@
-"""Confusion counts and the F1 scores that follow from them. Learners and reports score alike through these."""
+"""Confusion counts and the F1 scores that follow from them."""
 
 import numpy as np
 
