@@ -1,0 +1,71 @@
+"""A trained layered network."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ecgpipe.predictors.base import Predictor, softmax
+
+ROWS_AT_ONCE = 4096
+ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "sigmoid": lambda sums: 0.5 + 0.5 * np.tanh(0.5 * sums),
+    "tanh": np.tanh,
+    "relu": lambda sums: np.maximum(sums, 0),
+}
+OUTPUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "softmax": softmax,
+    # Each sigmoid's share of their sum, by way of logarithms so that it is never 0 / 0.
+    "sigmoid": lambda scores: softmax(-np.logaddexp(0, -scores)),
+}
+
+
+def layer_matrices(weights: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
+    """Views of each layer's matrix, whose rows are neurons: incoming weights, then the bias."""
+    matrices, start = [], 0
+    for m, n in pairwise(sizes):
+        matrices.append(weights[start : start + n * (m + 1)].reshape(n, m + 1))
+        start += n * (m + 1)
+    return matrices
+
+
+@dataclass(frozen=True)
+class Layered(Predictor):
+    weights: np.ndarray
+    sizes: np.ndarray
+    """Inputs, each hidden layer, outputs."""
+    activation: str
+    output: str
+
+    def __post_init__(self) -> None:
+        if self.activation not in ACTIVATIONS or self.output not in OUTPUTS:
+            raise ValueError("The network has an unknown activation or output function.")
+        if (
+            self.sizes.ndim != 1
+            or self.sizes.dtype.kind != "i"
+            or len(self.sizes) < 2
+            or self.sizes.min() < 1
+        ):
+            raise ValueError("The network's layer sizes are not two or more counts.")
+        if self.weights.shape != (sum(n * (m + 1) for m, n in pairwise(self.sizes.tolist())),):
+            raise ValueError("The network's weights do not fit its layer sizes.")
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        matrices = layer_matrices(self.weights.astype(np.float64), self.sizes.tolist())
+        scores = np.empty((len(X), self.sizes[-1]))
+        for start in range(0, len(X), ROWS_AT_ONCE):
+            values = X[start : start + ROWS_AT_ONCE]
+            for matrix in matrices[:-1]:
+                values = ACTIVATIONS[self.activation](values @ matrix[:, :-1].T + matrix[:, -1])
+            scores[start : start + ROWS_AT_ONCE] = values @ matrices[-1][:, :-1].T + matrices[-1][:, -1]
+        return OUTPUTS[self.output](scores)
+
+    @property
+    def size(self) -> int:
+        return self.weights.size
+
+    @property
+    def connections(self) -> int:
+        """Weights, without the biases."""
+        return self.size - int(self.sizes[1:].sum())
