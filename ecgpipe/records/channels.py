@@ -1,0 +1,141 @@
+"""What a channel's name and unit say: whether it is an ECG, which lead, and on what scale."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ecgpipe.errors import InputError
+
+_VOLTS = re.compile(r"(k|m|μ|u|mc|n|p|kilo|mill?i|mi[ck]ro|nano|pico|)[ -]?(?:v|volts?|volti|voltios?)")
+_MILLIVOLTS_BY_PREFIX = {"k": 1e6, "": 1e3, "m": 1.0, "μ": 1e-3, "u": 1e-3, "n": 1e-6, "p": 1e-9}
+_OTHER_UNITS = re.compile(
+    r"mmhg|cmh2o|k?pa|%|bpm|1/min|°c|degc|[mμ]?g|m/s.*|deg/s|[kμu]?ohms?|[μu]s|l/min|m?s|hz"
+)
+
+_ECG_WORDS = r"ecg|ekg|экг|心电图?|心電図|심전도|ele[ck]tro[ck]ardiogra\w*"
+_LEAD_WORDS = (
+    r"leads?|ableitung|d[eé]rivation|derivaci[oó]n|derivazione|deriva[cç][aã]o|afleiding|avledning|"
+    r"afledning|odprowadzenie|svod|kytkentä|отведение|誘導|导联|導程|유도"
+)
+_LEAD_NAME = re.compile(
+    r"(ml|d)?(i{1,3})|d[1-4]|-?av[rlf]|(mod)?m?v\d{1,2}r?(v\d)?|mcl\d?|(cm|cc|cs|ml)\d|v[xyz]|(ll|la)(ra|la)"
+)
+_NOT_ECG = re.compile(
+    r"resp\w*|breath\w*|atmung|thor\w*|abdo?\w*|chest ?belt|\w*flow|snore|eeg|eog|emg|eda|gsr|[ps]cg|ppg|"
+    r"pleth\w*|s[ap]o|(et)?co|pulse?|hr|hrv|heart ?rate|herzfrequenz|bpm|rri?|ibi|[an]?bp|art|cvp|pap|icp|"
+    r"pressure|temp\w*|acc\w*|gyro\w*|mag|pos(ition)?|light|lux|batt\w*|status|quality|marker|marks?|events?|"
+    r"trig\w*|annotations?|labels?|class|peaks?|n?seq\w*|counter|index|idx|digital|di|do|leads? ?off|rssi|"
+    r"packet|id|patient|subject"
+)
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    unit: str = ""
+
+
+def fold(text: str) -> str:
+    """The form in which names are compared: one case, one kind of µ, no outer spaces."""
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def millivolts_per(unit: str) -> float | None:
+    """The size of `unit` in mV, or None if it is no unit of voltage."""
+    match = _VOLTS.fullmatch(fold(unit))
+    if not match:
+        return {"мв": 1.0, "мкв": 1e-3}.get(fold(unit))
+    return 1e-3 if match[1] in ("mc", "micro", "mikro") else _MILLIVOLTS_BY_PREFIX[match[1][:1]]
+
+
+def _lead_key(name: str) -> str:
+    bare = re.sub(rf"{_ECG_WORDS}|{_LEAD_WORDS}|第|[\s_.:]|(?<=\w)-", "", fold(name))
+    if re.search(_LEAD_WORDS, fold(name)):
+        bare = {"1": "i", "2": "ii", "3": "iii"}.get(bare, bare)
+    return re.sub(r"^d(?=i{1,3}$)", "", bare) or "ecg"
+
+
+def find_lead(leads: Sequence[str], name: str) -> int | None:
+    """The position of `name` in `leads`. Case does not count, and "Lead I" and "ECG I" are "I"."""
+    for key in (str, fold, _lead_key):
+        keys = [key(lead) for lead in leads]
+        if key(name) in keys:
+            return keys.index(key(name))
+    return None
+
+
+def names_an_ecg(name: str) -> bool:
+    return bool(re.search(f"{_ECG_WORDS}|{_LEAD_WORDS}", fold(name)) or _LEAD_NAME.fullmatch(_lead_key(name)))
+
+
+def names_something_else(name: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", fold(name))
+    return any(
+        _NOT_ECG.fullmatch(word) for word in [*words, *map(" ".join, zip(words, words[1:], strict=False))]
+    )
+
+
+@lru_cache(maxsize=1024)
+def _evidence(channel: Channel) -> int:
+    """3: named as an ECG. 2: a voltage. 1: unknown. 0: plainly something else."""
+    if names_something_else(channel.name) or _OTHER_UNITS.fullmatch(fold(channel.unit)):
+        return 0
+    if names_an_ecg(channel.name):
+        return 3
+    return 2 if millivolts_per(channel.unit) else 1
+
+
+def choose_channels(channels: Sequence[Channel], lead: str | None) -> list[int]:
+    """The channel called `lead`, or else all that may be ECG leads, the likeliest first."""
+    names = [channel.name for channel in channels]
+    if not names:
+        raise InputError("It holds no signals.")
+    if lead is not None:
+        found = find_lead(names, lead)
+        if found is None:
+            raise InputError(f"It has no lead '{lead}'. Give --lead one of: {', '.join(names)}.")
+        return [found]
+    evidence = [_evidence(channel) for channel in channels]
+    if not any(evidence):
+        raise InputError(
+            f"None of its channels is an ECG. If one is, name it with --lead: {', '.join(names)}."
+        )
+    # Beside a named lead, an unknown channel counts only if it is a voltage like that lead.
+    volts = [millivolts_per(channel.unit) for channel in channels]
+    best = evidence.index(max(evidence))
+    chosen = [
+        i
+        for i, strength in enumerate(evidence)
+        if strength >= min(evidence[best], 2) and (volts[i] is None) == (volts[best] is None)
+    ]
+    return sorted(chosen, key=lambda i: -evidence[i])
+
+
+def scale_of(channel: Channel, unit: str | None) -> float | None:
+    """What turns the channel's values into mV, from its own unit or the user's. None if neither says."""
+    stated = millivolts_per(channel.unit)
+    if unit is None:
+        return stated
+    given = millivolts_per(unit)
+    if given is None:
+        raise InputError(f"--unit must be V, mV, uV or nV, not '{unit}'.")
+    if stated is not None and stated != given:
+        raise InputError(f"It gives its values in {channel.unit}, but --unit says {unit}. Leave --unit out.")
+    return given
+
+
+def check_same_rate(stated: float, given: float | None) -> None:
+    """Refuse an --fs that is not the file's own rate, to within the rounding of a nominal rate."""
+    if given is not None and abs(given - stated) > 0.01 * stated:
+        raise InputError(f"It is sampled at {stated:.6g} Hz, but --fs says {given:g}. Leave --fs out.")
+
+
+def stretch(values: np.ndarray, length: int) -> np.ndarray:
+    """A slower lead at a faster one's `length`, by linear interpolation."""
+    if len(values) == length:
+        return values
+    return np.interp(np.arange(length) * (len(values) / length), np.arange(len(values)), values)

@@ -1,0 +1,28 @@
+"""How large a recording may be. Readers check what a file claims before they allocate anything."""
+
+from ecgpipe.errors import InputError
+
+MAX_SAMPLES = 1_000_000_000
+"""Over all leads that are read: 4 GB in memory, or 32 days of one lead at 360 Hz."""
+MAX_TEXT_BYTES = 20 * 10**9
+MAX_HEADER_BYTES = 16 * 10**6
+LOWEST_RATE, HIGHEST_RATE = 20.0, 100_000.0
+
+
+def check_size(samples: float, leads: int, cause: str = "It holds") -> None:
+    if samples < 1:
+        raise InputError("It holds no samples.")
+    if samples * leads > MAX_SAMPLES:
+        fix = "Choose one lead with --lead, or split it" if samples <= MAX_SAMPLES else "Split it"
+        raise InputError(
+            f"It is too large. {cause} {samples * leads:,.0f} samples, and the limit is {MAX_SAMPLES:,}. "
+            f"{fix} into shorter recordings."
+        )
+
+
+def check_rate(fs: float, source: str, fix: str = "") -> None:
+    if not LOWEST_RATE <= fs <= HIGHEST_RATE:
+        raise InputError(
+            f"{source} a sampling rate of {fs:.6g} Hz, but an ECG needs {LOWEST_RATE:g} to "
+            f"{HIGHEST_RATE:,.0f} Hz. {fix}".strip()
+        )
