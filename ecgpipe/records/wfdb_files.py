@@ -30,6 +30,7 @@ _BITS = {
     "310": 32 / 3,
     "311": 32 / 3,
 }
+_DEFAULT_GAIN = 200
 _VALUES_AT_ONCE = 4_000_000
 
 
@@ -140,7 +141,9 @@ def _read_segment(
             block = wfdb.read_record(path, layout="expanded", start=start, stop=stop, channels=list(wanted))
         for (i, row), values in zip(wanted.items(), block.signals.values, strict=True):
             signal, per_frame = header.signals[i], len(row) // frames
-            sums[i] += np.rint(values.sum() * signal.adc_gain) + signal.baseline * len(values)
+            gain = signal.adc_gain or _DEFAULT_GAIN
+            baseline = (signal.adc_zero or 0) if signal.baseline is None else signal.baseline
+            sums[i] += np.rint(values.sum() * gain) + baseline * len(values)
             values = stretch(values, (stop - start) * per_frame)
             row[start * per_frame : stop * per_frame] = values * (scale_of(channels[i], unit) or 1.0)
     for i, total in sums.items():
