@@ -9,7 +9,7 @@ Distribution = Literal["normal", "uniform", "laplace", "cauchy"]
 
 def k_point_mask(cuts: np.ndarray, length: int) -> np.ndarray:
     """True for genes from the second parent. `cuts` has shape (..., k); a cut at i falls before gene i."""
-    return (np.arange(length) >= cuts[..., None]).sum(axis=-2) % 2 == 1
+    return np.logical_xor.reduce(np.arange(length) >= cuts[..., None], axis=-2)
 
 
 def draw_cuts(length: int, points: int, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -37,6 +37,16 @@ def noise(distribution: Distribution, shape: int | tuple[int, ...], rng: np.rand
     if distribution == "laplace":
         return rng.laplace(size=shape)
     return rng.standard_cauchy(shape) if distribution == "cauchy" else rng.standard_normal(shape)
+
+
+def perturb(
+    genes: np.ndarray, rate: float, scales: np.ndarray, distribution: Distribution, rng: np.random.Generator
+) -> None:
+    """Add noise times its column's scale to each gene of a 2-D array with probability `rate`, in place."""
+    # Drawing the few places is far quicker than tossing a coin for each gene.
+    places = rng.choice(genes.size, rng.binomial(genes.size, rate), replace=False, shuffle=False)
+    rows, columns = np.divmod(places, genes.shape[1])
+    genes[rows, columns] += scales[columns] * noise(distribution, len(places), rng)
 
 
 def complement(digits: np.ndarray, rate: float, rng: np.random.Generator, base: int = 2) -> np.ndarray:
