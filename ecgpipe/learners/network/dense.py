@@ -38,6 +38,11 @@ class Network:
     def codes(self) -> tuple[int, int]:
         return ACTIVATIONS.index(self.activation), LOSSES.index(self.loss)
 
+    @property
+    def neuron_lengths(self) -> np.ndarray:
+        """How many weights each neuron has, with its bias."""
+        return np.repeat(np.add(self.sizes[:-1], 1), self.sizes[1:])
+
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
         """Uniform in Glorot and Bengio's (2010) range."""
         layers = [rng.uniform(-1, 1, n * (m + 1)) * math.sqrt(6 / (m + n)) for m, n in pairwise(self.sizes)]

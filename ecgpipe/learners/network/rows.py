@@ -1,0 +1,30 @@
+"""Weighted sums of rows, the step that every incremental or sparse forward pass is made of."""
+
+import numpy as np
+
+from ecgpipe.jit import kernel
+
+
+@kernel
+def add_rows(
+    total: np.ndarray, matrix: np.ndarray, rows: np.ndarray, factors: np.ndarray, start: int, stop: int
+) -> None:
+    """Add factors[k] * matrix[rows[k]] to `total`, for k from start to stop."""
+    k = start
+    # Four at a time, because reading and writing `total` costs more than the arithmetic.
+    while k + 4 <= stop:
+        a, b, c, d = (
+            np.uint32(rows[k]),
+            np.uint32(rows[k + 1]),
+            np.uint32(rows[k + 2]),
+            np.uint32(rows[k + 3]),
+        )
+        p, q, r, s = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
+        for i in range(len(total)):
+            total[i] += p * matrix[a, i] + q * matrix[b, i] + r * matrix[c, i] + s * matrix[d, i]
+        k += 4
+    while k < stop:
+        a, p = np.uint32(rows[k]), factors[k]
+        for i in range(len(total)):
+            total[i] += p * matrix[a, i]
+        k += 1
