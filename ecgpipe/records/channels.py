@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,8 +17,8 @@ _OTHER_UNITS = re.compile(
     r"mmhg|cmh2o|k?pa|%|bpm|1/min|°c|degc|[mμ]?g|m/s.*|deg/s|[kμu]?ohms?|[μu]s|l/min|m?s|hz"
 )
 
-_ECG_WORDS = r"ecg|ekg|экг|心电图?|心電図|심전도|ele[ck]tro[ck]ardiogra\w*"
-_LEAD_WORDS = (
+ECG_WORDS = r"ecg|ekg|экг|心电图?|心電図|심전도|ele[ck]tro[ck]ardiogra\w*"
+LEAD_WORDS = (
     r"leads?|ableitung|d[eé]rivation|derivaci[oó]n|derivazione|deriva[cç][aã]o|afleiding|avledning|"
     r"afledning|odprowadzenie|svod|kytkentä|отведение|誘導|导联|導程|유도"
 )
@@ -31,12 +32,19 @@ _NOT_ECG = re.compile(
     r"trig\w*|annotations?|labels?|class|peaks?|n?seq\w*|counter|index|idx|digital|di|do|leads? ?off|rssi|"
     r"packet|id|patient|subject"
 )
+_SCALP_SITE = re.compile(r"(fp|[fcpto])[\dz] ?[-:]|[cpo]z$|fpz|(loc|roc|chin|leg)\b")
+# How likely a channel is to be an ECG lead.
+_OTHER, _DOUBTFUL, _UNKNOWN, _VOLTAGE, _NAMED = range(5)
 
 
 @dataclass(frozen=True)
 class Channel:
     name: str
     unit: str = ""
+    aliases: tuple[str, ...] = ()
+    """Other names that --lead may use. They are never shown, as they may hold a person's name."""
+    varies_like_a_signal: bool = True
+    """False for a column whose values are those of a counter, a switch or a constant."""
 
 
 def fold(text: str) -> str:
@@ -53,8 +61,8 @@ def millivolts_per(unit: str) -> float | None:
 
 
 def _lead_key(name: str) -> str:
-    bare = re.sub(rf"{_ECG_WORDS}|{_LEAD_WORDS}|第|[\s_.:]|(?<=\w)-", "", fold(name))
-    if re.search(_LEAD_WORDS, fold(name)):
+    bare = re.sub(rf"{ECG_WORDS}|{LEAD_WORDS}|第|[\s_.:]|(?<=\w)-", "", fold(name))
+    if re.search(LEAD_WORDS, fold(name)):
         bare = {"1": "i", "2": "ii", "3": "iii"}.get(bare, bare)
     return re.sub(r"^d(?=i{1,3}$)", "", bare) or "ecg"
 
@@ -68,25 +76,35 @@ def find_lead(leads: Sequence[str], name: str) -> int | None:
     return None
 
 
+def is_lead_name(name: str) -> bool:
+    """Whether all of `name` is a standard lead, such as "Ableitung I" or "aVF"."""
+    return bool(_LEAD_NAME.fullmatch(_lead_key(name)))
+
+
 def names_an_ecg(name: str) -> bool:
-    return bool(re.search(f"{_ECG_WORDS}|{_LEAD_WORDS}", fold(name)) or _LEAD_NAME.fullmatch(_lead_key(name)))
+    return bool(re.search(f"{ECG_WORDS}|(?<![a-z])({LEAD_WORDS})(?![a-hj-z])", fold(name))) or is_lead_name(
+        name
+    )
 
 
 def names_something_else(name: str) -> bool:
     words = re.findall(r"[^\W\d_]+", fold(name))
-    return any(
-        _NOT_ECG.fullmatch(word) for word in [*words, *map(" ".join, zip(words, words[1:], strict=False))]
+    return bool(_SCALP_SITE.match(fold(name))) or any(
+        _NOT_ECG.fullmatch(word) for word in [*words, *map(" ".join, pairwise(words))]
     )
 
 
 @lru_cache(maxsize=1024)
 def _evidence(channel: Channel) -> int:
-    """3: named as an ECG. 2: a voltage. 1: unknown. 0: plainly something else."""
-    if names_something_else(channel.name) or _OTHER_UNITS.fullmatch(fold(channel.unit)):
-        return 0
+    if _OTHER_UNITS.fullmatch(fold(channel.unit)):
+        return _OTHER
+    if names_something_else(channel.name):  # "ECG thorax" may be a lead, and "ECG quality" is none.
+        return _DOUBTFUL if re.search(ECG_WORDS, fold(channel.name)) else _OTHER
     if names_an_ecg(channel.name):
-        return 3
-    return 2 if millivolts_per(channel.unit) else 1
+        return _NAMED
+    if not channel.varies_like_a_signal:
+        return _DOUBTFUL
+    return _VOLTAGE if millivolts_per(channel.unit) else _UNKNOWN
 
 
 def choose_channels(channels: Sequence[Channel], lead: str | None) -> list[int]:
@@ -95,23 +113,21 @@ def choose_channels(channels: Sequence[Channel], lead: str | None) -> list[int]:
     if not names:
         raise InputError("It holds no signals.")
     if lead is not None:
-        found = find_lead(names, lead)
+        known = [*enumerate(names), *((i, alias) for i, c in enumerate(channels) for alias in c.aliases)]
+        found = find_lead([name for _, name in known], lead)
         if found is None:
             raise InputError(f"It has no lead '{lead}'. Give --lead one of: {', '.join(names)}.")
-        return [found]
+        return [known[found][0]]
     evidence = [_evidence(channel) for channel in channels]
-    if not any(evidence):
+    best = evidence.index(max(evidence))
+    if evidence[best] == _OTHER:
         raise InputError(
             f"None of its channels is an ECG. If one is, name it with --lead: {', '.join(names)}."
         )
-    # Beside a named lead, an unknown channel counts only if it is a voltage like that lead.
-    volts = [millivolts_per(channel.unit) for channel in channels]
-    best = evidence.index(max(evidence))
-    chosen = [
-        i
-        for i, strength in enumerate(evidence)
-        if strength >= min(evidence[best], 2) and (volts[i] is None) == (volts[best] is None)
-    ]
+    # Beside a named lead, a voltage of unknown name is a lead too, unless the file records other things.
+    least = _VOLTAGE if evidence[best] == _NAMED and _OTHER not in evidence else evidence[best]
+    has_volts = [millivolts_per(channel.unit) is not None for channel in channels]
+    chosen = [i for i in range(len(names)) if evidence[i] >= least and has_volts[i] == has_volts[best]]
     return sorted(chosen, key=lambda i: -evidence[i])
 
 

@@ -4,6 +4,7 @@ from ecgpipe.errors import InputError
 
 MAX_SAMPLES = 1_000_000_000
 """Over all leads that are read: 4 GB in memory, or 32 days of one lead at 360 Hz."""
+MAX_PADDING = 100_000_000
 MAX_TEXT_BYTES = 20 * 10**9
 MAX_HEADER_BYTES = 16 * 10**6
 LOWEST_RATE, HIGHEST_RATE = 20.0, 100_000.0
@@ -26,3 +27,13 @@ def check_rate(fs: float, source: str, fix: str = "") -> None:
             f"{source} a sampling rate of {fs:.6g} Hz, but an ECG needs {LOWEST_RATE:g} to "
             f"{HIGHEST_RATE:,.0f} Hz. {fix}".strip()
         )
+
+
+def check_gaps(present: int, missing: float, leads: int) -> None:
+    """Refuse a jump in time that would fill the memory with missing samples."""
+    if missing > MAX_PADDING and missing > 10 * present:
+        raise InputError(
+            f"A jump in its times would leave {missing:,.0f} missing samples beside {present:,} real ones. "
+            "Correct the times, or split the file at the jump."
+        )
+    check_size(present + missing, leads, "With the jumps in its times it spans")

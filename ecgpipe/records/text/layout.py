@@ -1,0 +1,167 @@
+"""Find a text file's table from its first lines: the separator, the first row, and what each column holds."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
+from itertools import pairwise
+from pathlib import Path
+
+from ecgpipe.errors import InputError
+from ecgpipe.records.text.cells import CLOCK, MISSING, NUMBER, tidy
+from ecgpipe.records.text.header import heads_a_table, says_one_lead
+
+HEAD_BYTES = 1 << 20
+MAX_COLUMNS = 1000
+_HEAD_LINES = 5000
+_SAMPLE_ROWS = 2000
+
+
+class Kind(Enum):
+    EMPTY = 0
+    NUMBER = 1
+    CLOCK = 2
+    TEXT = 3
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    """One character. A space stands for any run of spaces."""
+    above: list[str]
+    """The lines before the first row of samples."""
+    offset: int
+    """Where that row starts, in bytes."""
+    kinds: list[Kind]
+    sample: list[list[str]]
+    """The first rows, each with a cell for each of `kinds`."""
+
+
+def split(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        try:
+            return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            return [line]
+    return line.split() if separator == " " else line.split(separator)
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(" \t,;|\x1a\xa0")
+
+
+def is_comment(line: str) -> bool:
+    """A spreadsheet's error values, such as #N/A and #DIV/0!, are no comments."""
+    return line.startswith(("#", "%", "//")) and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
+
+
+def kind_of(cell: str) -> Kind:
+    cell = cell.strip()
+    if cell in MISSING:
+        return Kind.EMPTY
+    return Kind.NUMBER if NUMBER.fullmatch(cell) else Kind.CLOCK if CLOCK.fullmatch(cell) else Kind.TEXT
+
+
+def find_layout(path: Path) -> Layout:
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    raw = head.splitlines(keepends=True)
+    raw = raw[: min(_HEAD_LINES, len(raw) - (len(head) == HEAD_BYTES))]
+    lines = [tidy(line).decode("utf-8", "replace").rstrip("\r\n") for line in raw]
+    filled = [i for i, line in enumerate(lines) if not is_blank(line) and not is_comment(line)]
+    if not raw or any(len(re.findall(r"\d[,;\t |]", lines[i])) > MAX_COLUMNS for i in filled[-3:]):
+        raise InputError(
+            f"It has a row of over {MAX_COLUMNS:,} values. Put the samples in a column, one to a row."
+        )
+    if not filled:
+        raise InputError("It is empty." if all(map(is_blank, lines)) else "It holds no samples.")
+
+    body = [lines[i] for i in filled[len(filled) // 2 :][-300:]]
+    separator = _separator(body)
+    kinds = _kinds(body, separator)
+    start = _first_row(lines, filled, separator, kinds)
+    if separator == "," and _commas_are_decimal([lines[i] for i in filled if i >= start], lines[:start]):
+        separator, kinds = ";", [Kind.NUMBER]
+        start = _first_row(lines, filled, separator, kinds)
+    rows = (split(lines[i], separator) for i in [i for i in filled if i >= start][:_SAMPLE_ROWS])
+    sample = [[cell.strip() for cell in row[: len(kinds)]] + [""] * (len(kinds) - len(row)) for row in rows]
+    return Layout(separator, lines[:start], sum(map(len, raw[:start])), kinds, sample)
+
+
+def _separator(body: list[str]) -> str:
+    bare = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in body]
+    spaced = sum(bool(re.search(r"[^\s,] +[^\s,]", CLOCK.sub("0", line))) for line in bare) > len(bare) / 2
+    for separator in ";\t|,":
+        if sum(separator in line for line in bare) > len(bare) / 2:
+            # In "0,004 -0,085" the commas are decimal marks.
+            only_numbers = all(map(NUMBER.fullmatch, bare[len(bare) // 2].split()))
+            return " " if separator == "," and spaced and only_numbers else separator
+    return " " if spaced else "," if any("," in line for line in bare) else ";"
+
+
+def _kinds(body: list[str], separator: str) -> list[Kind]:
+    """What each column mostly holds. Empty columns at the end are dropped."""
+    rows = [[kind_of(cell) for cell in split(line, separator)] for line in body]
+    width = sorted(map(len, rows))[len(rows) // 2]
+    kinds = []
+    for column in range(width):
+        counts = Counter(row[column] for row in rows if column < len(row))
+        # A lead may be missing for a while, and a few lines below the table make no column of text.
+        del counts[Kind.EMPTY]
+        kinds.append(counts.most_common(1)[0][0] if counts else Kind.EMPTY)
+    last = [split(line, separator)[-1].strip() for line in body]
+    if width > 1 and kinds[-1] is Kind.EMPTY and sum(map(bool, last)) < len(last) / 2:
+        while len(kinds) > 1 and kinds[-1] is Kind.EMPTY:
+            kinds.pop()
+    return kinds
+
+
+def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[Kind]) -> int:
+    """The first of three rows of samples in a row, or the first below a header."""
+
+    def fits(i: int) -> bool:
+        pairs = list(zip(map(kind_of, split(lines[i], separator)), kinds, strict=False))
+        return any(kind is not Kind.TEXT for _, kind in pairs) and all(
+            found in (kind, Kind.EMPTY) or kind is Kind.TEXT or (kind, found) == (Kind.EMPTY, Kind.NUMBER)
+            for found, kind in pairs
+        )
+
+    for n, i in enumerate(filled):
+        if fits(i) and (
+            all(map(fits, filled[n + 1 : n + 3]))
+            or (n > 0 and len(kinds) > 1 and heads_a_table(split(lines[filled[n - 1]], separator)))
+        ):
+            return i
+    if len(filled) < 50 and any(heads_a_table(split(lines[i], separator)) for i in filled):
+        raise InputError("It holds no samples.")
+    raise InputError(
+        f"It is no recording: its first {len(lines):,} lines hold no table of numbers. ecgpipe reads WFDB, "
+        "EDF, and delimited text with one row for each sample."
+    )
+
+
+def _commas_are_decimal(rows: list[str], above: list[str]) -> bool:
+    """Whether rows like -85,057 are one number each, and not two."""
+    rows = rows[:_SAMPLE_ROWS]
+    matches = [re.fullmatch(r" *([-+]?\d+)(?:,(\d+)(?:[eE][-+]?\d+)?)?[ ,]*", row) for row in rows]
+    parts = [(match[1], match[2]) for match in matches if match]
+    if len(parts) < 0.9 * len(rows) or not any(after for _, after in parts):
+        return False
+    if len(parts) < len(rows) and any(re.search(r",\s*-\d|\d\.\d", row) for row in rows):
+        return False
+    wholes = [int(whole) for whole, _ in parts]
+    if sum(b > a for a, b in pairwise(wholes)) > 0.8 * len(parts):  # Times or a counter.
+        return False
+    if any(whole == "-0" or (after and len(after) > 1 and after[0] == "0") for whole, after in parts):
+        return True
+    last = next((line for line in reversed(above) if not is_blank(line)), "")
+    names = [name for name in split(last, ",") if name.strip()]
+    if says_one_lead(above) or (len(names) == 1 and heads_a_table(names)):
+        return True
+    if len(names) == 2:
+        return False
+    raise InputError(
+        f"Line {len(above) + 1} and those below could each be two whole numbers, or one with a decimal comma. "
+        "Add a header row that names the columns, such as 'ECG' or 'I,II'."
+    )
