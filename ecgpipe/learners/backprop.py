@@ -1,33 +1,16 @@
 """Gradient descent with momentum on a layered network (Rumelhart, Hinton and Williams 1986)."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from ecgpipe.evolution.loop import Leader, Monitor, evolve
 from ecgpipe.learners.base import Learned, Problem
 from ecgpipe.learners.network.dense import Network
-from ecgpipe.learners.network.descent import Descent
+from ecgpipe.learners.network.descent import LEARNING_RATE, Descent, Momentum
 from ecgpipe.learners.network.learner import LayeredLearner
-from ecgpipe.settings import NonNegative, Positive, PositiveCount
-
-LEARNING_RATE = 0.02
-Momentum = Annotated[NonNegative, Field(lt=1)]
-
-
-@dataclass
-class Training:
-    weights: np.ndarray
-    velocity: np.ndarray
-    train_error: float
-    epoch: int = 0
-
-    @classmethod
-    def start(cls, network: Network, problem: Problem, rng: np.random.Generator) -> "Training":
-        weights = network.random_weights(rng)
-        return cls(weights, np.zeros_like(weights), network.error(weights, problem.train))
+from ecgpipe.settings import Positive, PositiveCount
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -54,23 +37,31 @@ class BackpropClassifier(LayeredLearner):
         )
 
 
+class _State(NamedTuple):
+    weights: np.ndarray
+    velocity: np.ndarray
+    train_error: float
+    epoch: int
+
+
 @dataclass(frozen=True)
 class _Epochs:
     settings: BackpropClassifier
     network: Network
     problem: Problem
 
-    def start(self, rng: np.random.Generator) -> Training:
-        return Training.start(self.network, self.problem, rng)
+    def start(self, rng: np.random.Generator) -> _State:
+        weights = self.network.random_weights(rng)
+        return _State(weights, np.zeros_like(weights), self.network.error(weights, self.problem.train), 0)
 
-    def advance(self, state: Training, rng: np.random.Generator) -> Training:
+    def advance(self, state: _State, rng: np.random.Generator) -> _State:
         settings, beats = self.settings, self.problem.train
         descent = Descent(settings.learning_rate, settings.momentum, settings.weight_decay)
         order = rng.permutation(len(beats.y))
         error = self.network.train(state.weights, state.velocity, beats, order, settings.batch_size, descent)
-        return Training(state.weights, state.velocity, error, state.epoch + 1)
+        return _State(state.weights, state.velocity, error, state.epoch + 1)
 
-    def leader(self, state: Training) -> Leader[np.ndarray]:
+    def leader(self, state: _State) -> Leader[np.ndarray]:
         error = self.network.error(state.weights, self.problem.validation)
         row = {"evaluations": state.epoch, "train_error": state.train_error, "validation_error": error}
         return Leader(state.weights, error, row)

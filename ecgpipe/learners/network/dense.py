@@ -12,13 +12,13 @@ import numpy as np
 
 from ecgpipe.jit import kernel
 from ecgpipe.learners.base import Beats
-from ecgpipe.learners.network.descent import Descent, descend
+from ecgpipe.learners.network.descent import Descent, descend, load_batch, mean_error
 from ecgpipe.learners.network.units import (
-    ACTIVATIONS,
-    LOSSES,
+    OUTPUT_OF,
     Activation,
     Loss,
     activate,
+    kernel_codes,
     output_error,
     through_activation,
 )
@@ -36,7 +36,7 @@ class Network:
 
     @property
     def codes(self) -> tuple[int, int]:
-        return ACTIVATIONS.index(self.activation), LOSSES.index(self.loss)
+        return kernel_codes(self.activation, self.loss)
 
     @property
     def neuron_lengths(self) -> np.ndarray:
@@ -62,7 +62,7 @@ class Network:
                     values += matrix[:, -1:]
                 spare = np.empty((2, values.shape[1]), np.float32)
                 total += output_error(values, beats.y[rows], beats.weight[rows], loss, spare)
-        return _mean(total, len(beats.y))
+        return mean_error(total, len(beats.y))
 
     def train(
         self,
@@ -75,15 +75,12 @@ class Network:
     ) -> float:
         """One pass over the beats in `order`, in place. Returns the mean error met on the way."""
         data = (beats.X, beats.y, beats.weight, order, min(batch_size, len(order)))
-        return _mean(_train(weights, velocity, np.array(self.sizes), *self.codes, *data, descent), len(order))
+        return mean_error(
+            _train(weights, velocity, np.array(self.sizes), *self.codes, *data, descent), len(order)
+        )
 
     def predictor(self, weights: np.ndarray) -> Layered:
-        output = "softmax" if self.loss == "cross_entropy" else "sigmoid"
-        return Layered(weights, np.array(self.sizes, np.int64), self.activation, output)
-
-
-def _mean(total: float, count: int) -> float:
-    return total / count if math.isfinite(total) else math.inf
+        return Layered(weights, np.array(self.sizes, np.int64), self.activation, OUTPUT_OF[self.loss])
 
 
 @kernel
@@ -108,7 +105,7 @@ def _train(
     depth, n_inputs, n_rows = len(sizes) - 1, sizes[0], 0
     for layer in range(depth):
         n_rows += sizes[layer + 1] + 1
-    # The inputs end in a column of ones, and each layer's values in a row of ones, which biases multiply.
+    # Each layer's values end in a row of ones, which biases multiply.
     inputs, values = np.empty((batch, n_inputs + 1), np.float32), np.empty(n_rows * batch, np.float32)
     slopes, gradient = np.empty(n_rows * batch, np.float32), np.empty(len(weights), np.float32)
     labels, shares = np.empty(batch, np.int32), np.empty(batch, np.float32)
@@ -118,16 +115,7 @@ def _train(
 
     total = 0.0
     for first in range(0, len(order), batch):
-        for i in range(batch):
-            # A short last batch is filled up with beats that weigh nothing.
-            present = first + i < len(order)
-            beat = order[first + i if present else first]
-            labels[i], shares[i] = y[beat], weight[beat] / batch if present else 0.0
-            source, target = X[beat], inputs[i]
-            for j in range(n_inputs):
-                target[j] = source[j]
-            target[n_inputs] = 1
-
+        load_batch(X, y, weight, order[first : first + batch], inputs, labels, shares)
         gene = at = 0
         for layer in range(depth):
             n, m = sizes[layer + 1], sizes[layer] + 1

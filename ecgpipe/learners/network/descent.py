@@ -1,12 +1,17 @@
-"""One step of gradient descent with momentum."""
+"""The parts of minibatch gradient descent with momentum that do not depend on the wiring."""
 
-from typing import NamedTuple
+import math
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
+from pydantic import Field
 
 from ecgpipe.jit import kernel
+from ecgpipe.settings import NonNegative
 
+Momentum = Annotated[NonNegative, Field(lt=1)]
+LEARNING_RATE = 0.02
 # Longer gradients are shortened to this, so that thousands of correlated inputs cannot make training diverge.
 LONGEST_GRADIENT = 2.0
 # Smaller weights and velocities become zero before they can decay into slow subnormal numbers.
@@ -17,6 +22,32 @@ class Descent(NamedTuple):
     learning_rate: float
     momentum: float
     weight_decay: float
+
+
+def mean_error(total: float, count: int) -> float:
+    """Infinity, the worst error, for a network that has overflowed."""
+    return total / count if math.isfinite(total) else math.inf
+
+
+@kernel
+def load_batch(
+    X: np.ndarray,
+    y: np.ndarray,
+    weight: np.ndarray,
+    beats: np.ndarray,
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    """Copy `beats` into the last three arrays. Each row of `inputs` ends in a one, which biases multiply."""
+    for i in range(len(labels)):
+        # A short last batch is filled up with beats that weigh nothing.
+        present = i < len(beats)
+        beat = np.uint64(beats[i if present else 0])
+        labels[i], shares[i] = y[beat], weight[beat] / len(labels) if present else 0.0
+        for j in range(X.shape[1]):
+            inputs[i, j] = X[beat, j]
+        inputs[i, -1] = 1
 
 
 @kernel

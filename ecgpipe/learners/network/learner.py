@@ -1,4 +1,4 @@
-"""The settings of every learner that fits the weights of a layered network."""
+"""The settings that the network learners share."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -14,19 +14,27 @@ LayerSizes = tuple[Annotated[PositiveCount, Field(le=10_000)], ...]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LayeredLearner(Learner):
-    """A layered network with biases and one output for each class.
+class NetworkLearner(Learner):
+    """A network with biases and one output for each class.
 
-    hidden_layer_sizes: neurons in each hidden layer; an empty list gives a linear model.
     activation: of the hidden neurons: sigmoid, tanh or relu.
     loss: squared_error of sigmoid outputs, or cross_entropy of softmax outputs.
     weight_decay: half this times the sum of squared weights is added to the training error.
     """
 
-    hidden_layer_sizes: LayerSizes = (64,)
     activation: Activation = "relu"
     loss: Loss = "cross_entropy"
     weight_decay: NonNegative = 1e-3
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LayeredLearner(NetworkLearner):
+    """Each layer feeds all of the next.
+
+    hidden_layer_sizes: neurons in each hidden layer; an empty list gives a linear model.
+    """
+
+    hidden_layer_sizes: LayerSizes = (64,)
 
     def _network(self, problem: Problem) -> Network:
         sizes = (problem.train.X.shape[1], *self.hidden_layer_sizes, problem.n_classes)

@@ -11,10 +11,15 @@ from ecgpipe.learners.network.fastmath import exp, log, sigmoid, tanh
 Activation = Literal["sigmoid", "tanh", "relu"]
 Loss = Literal["squared_error", "cross_entropy"]
 ACTIVATIONS, LOSSES = get_args(Activation), get_args(Loss)
+OUTPUT_OF = {"squared_error": "sigmoid", "cross_entropy": "softmax"}
 _SIGMOID, _TANH, _SQUARED_ERROR = 0, 1, 0
 
 # Gradients that fade any further become subnormal numbers, on which processors are many times slower.
 _LOWEST_SCORE = f32(-30)
+
+
+def kernel_codes(activation: Activation, loss: Loss) -> tuple[int, int]:
+    return ACTIVATIONS.index(activation), LOSSES.index(loss)
 
 
 @kernel
