@@ -1,139 +1,158 @@
-"""The back half of Pan-Tompkins: decide which candidate peaks are beats."""
+"""The back half of Pan-Tompkins: decide which candidate peaks are beats.
+
+A candidate earns the logarithm of its strength over its threshold, and an unlikely interval between two
+beats has a cost. The beats are the sequence that earns most. So a cost of log 2 doubles a threshold.
+"""
 
 import numpy as np
 
 from ecgpipe.beats.candidates import Candidates
+from ecgpipe.beats.sliding import running_median
 from ecgpipe.jit import kernel
 
-REFRACTORY_S = 0.2
-T_WAVE_S = 0.36
-T_WAVE_SHARPNESS = 0.5
-P_WAVE_S = 0.3
-P_WAVE_SHARPNESS = 0.4
+# The first pass knows no beats yet. Its levels are the strongest and weakest peaks of short slots.
 SLOT_S = 1.5
-ROUGH_THRESHOLD = 0.3
-THRESHOLD = 0.3
-SEARCH_BACK_RR = 1.5
-SEARCH_BACK_THRESHOLD = 0.5
-EXTRA_RR = 1.25
-EXTRA_HEIGHT = 0.7
-FLOOR = 0.015
+SLOTS = 11
+ROUGH_SIGNAL_SHARE = 0.13
+ROUGH_NOISE_SHARE = 1.6
+ROUGH_CEILING = 0.65
+ROUGH_RR_S = 0.85
+
+# The second pass takes its levels and rhythm from this many beats of the first.
+SIGNAL_BEATS = 13
+NOISE_BEATS = 7
+RHYTHM_BEATS = 62
+SIGNAL_SHARE = 0.18
+MEAN_NOISE_SHARE = 0.4
+PEAK_NOISE_SHARE = 0.17
+
+# Nothing weaker than these shares of the recording's usual beat, and of its strong ones, is a beat.
+USUAL_FLOOR = 0.02
+STRONG_FLOOR = 0.002
+
+REFRACTORY_S = 0.22
+T_WAVE_S = 0.365  # At 60 beats a minute. It scales with the root of RR, as QT does.
+T_WAVE_FADE_S = 0.1
+T_WAVE_COST = 1.7
+P_WAVE_S = 0.28
+P_WAVE_CURVATURE = 0.8
+P_WAVE_COST = 8.0
+EARLY_COST = 0.55
+EARLY_COST_IN_NOISE = 1.25
+SEARCH_BACK_FROM_RR = 1.2
+SEARCH_BACK_FULL_RR = 2.3
+SEARCH_BACK_COST = 0.65
+LONGEST_RR_S = 2.5
 
 
 def choose_beats(peaks: Candidates) -> np.ndarray:
     """The indices of the candidates that are beats."""
-    time, height, sharpness = peaks.time, peaks.height, peaks.sharpness
-    rough = _rough_level(time, height)
-    floor = FLOOR * np.median(rough)
-    beats = _accept(time, height, sharpness, np.maximum(ROUGH_THRESHOLD * rough, floor))
+    if not len(peaks.time):
+        return np.empty(0, np.int64)
+    threshold, floor = _rough_threshold(peaks)
+    kept = np.flatnonzero(peaks.strength > np.maximum(threshold, floor))
+    beats = _best_sequence(peaks, kept, threshold[kept], np.full(len(kept), ROUGH_RR_S), np.zeros(len(kept)))
     if len(beats) < 3:
         return beats
-    level = _spread(running_median(height[beats], 9), beats, len(time))
-    others = height.copy()
+
+    threshold, noisiness = _adaptive_threshold(peaks.strength, beats)
+    kept = np.flatnonzero(peaks.strength > np.maximum(threshold * np.exp(-SEARCH_BACK_COST), floor))
+    # Intervals are taken in pairs, so that bigeminy has one steady rate.
+    usual_rr = np.minimum(
+        running_median(np.diff(peaks.time[beats[::2]]) / 2, RHYTHM_BEATS // 2), LONGEST_RR_S
+    )
+    rr = np.interp(kept, beats[1:-1:2], usual_rr)
+    early_cost = EARLY_COST + EARLY_COST_IN_NOISE * np.interp(kept, beats, noisiness)
+    return _best_sequence(peaks, kept, threshold[kept], rr, early_cost, SEARCH_BACK_COST)
+
+
+def _rough_threshold(peaks: Candidates) -> tuple[np.ndarray, float]:
+    """A threshold for each candidate, and the floor for the whole recording."""
+    starts = np.flatnonzero(np.diff((peaks.time / SLOT_S).astype(np.int64), prepend=-1))
+    signal = running_median(np.maximum.reduceat(peaks.strength, starts), SLOTS)
+    noise = running_median(np.minimum.reduceat(peaks.strength, starts), 3)
+    threshold = np.minimum(ROUGH_SIGNAL_SHARE * signal + ROUGH_NOISE_SHARE * noise, ROUGH_CEILING * signal)
+    # A slot in which the amplitude changes holds beats of both sizes.
+    threshold[1:] = np.minimum(threshold[1:], ROUGH_CEILING * signal[:-1])
+    threshold[:-1] = np.minimum(threshold[:-1], ROUGH_CEILING * signal[1:])
+    ranked = np.sort(signal)
+    floor = max(USUAL_FLOOR * ranked[len(ranked) // 2], STRONG_FLOOR * ranked[len(ranked) * 9 // 10])
+    return np.repeat(threshold, np.diff(starts, append=len(peaks.time))), floor
+
+
+def _adaptive_threshold(strength: np.ndarray, beats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A threshold for each candidate, and at each beat the ratio of noise to signal."""
+    signal = running_median(strength[beats], SIGNAL_BEATS)
+    others = strength.copy()
     others[beats] = 0.0
-    noise = _spread(running_median(np.maximum.reduceat(others, beats), 5), beats, len(time))
-    threshold = np.maximum(THRESHOLD * level + 0.3 * np.minimum(noise, level), floor)
-    beats = _accept(time, height, sharpness, threshold)
-    if len(beats) < 3:
-        return beats
-    usual_rr = running_median(np.diff(time[beats]), 9)
-    return _follow_rhythm(time, height, sharpness, level, threshold, beats, usual_rr)
+    between = np.maximum(np.diff(beats, append=len(strength)) - 1, 1)
+    mean_noise, peak_noise = (
+        np.minimum(running_median(noise, NOISE_BEATS), signal)
+        for noise in (np.add.reduceat(others, beats) / between, np.maximum.reduceat(others, beats))
+    )
+    at_beats = SIGNAL_SHARE * signal + MEAN_NOISE_SHARE * mean_noise + PEAK_NOISE_SHARE * peak_noise
+    # Between two beats the higher threshold holds: the larger beat's P or T wave lies there.
+    higher = np.maximum(np.append(at_beats[0], at_beats), np.append(at_beats, at_beats[-1]))
+    threshold = np.repeat(higher, np.diff(beats, prepend=0, append=len(strength)))
+    threshold[beats] = at_beats
+    return threshold, mean_noise / signal
 
 
-def _rough_level(time: np.ndarray, height: np.ndarray) -> np.ndarray:
-    slot = (time / SLOT_S).astype(np.int64)
-    starts = np.flatnonzero(np.diff(slot, prepend=-1))
-    level = np.pad(running_median(np.maximum.reduceat(height, starts), 11), 1, "edge")
-    lowest = np.minimum(level[1:-1], np.minimum(level[:-2], level[2:]))
-    return np.repeat(lowest, np.diff(starts, append=len(time)))
-
-
-def _spread(values: np.ndarray, beats: np.ndarray, count: int) -> np.ndarray:
-    """A value for every candidate: a beat's own, and between two beats the larger of theirs."""
-    between = np.maximum(np.append(values[0], values), np.append(values, values[-1]))
-    spread = np.repeat(between, np.diff(beats, prepend=0, append=count))
-    spread[beats] = values
-    return spread
-
-
-def running_median(values: np.ndarray, width: int) -> np.ndarray:
-    """The median of the `width` nearest values. Unlike a mean, it follows a step without delay."""
-    width = min(width, len(values))
-    windows = np.lib.stride_tricks.sliding_window_view(values, width)
-    return np.pad(np.sort(windows)[:, width // 2], (width // 2, (width - 1) // 2), "edge")
-
-
-@kernel
-def _is_t_wave(lag: float, sharpness: float, beat_sharpness: float) -> bool:
-    return lag < T_WAVE_S and sharpness < T_WAVE_SHARPNESS * beat_sharpness
-
-
-@kernel
-def _is_p_wave(lead: float, sharpness: float, beat_sharpness: float) -> bool:
-    return lead < P_WAVE_S and sharpness < P_WAVE_SHARPNESS * beat_sharpness
-
-
-@kernel
-def _accept(time: np.ndarray, height: np.ndarray, sharpness: np.ndarray, threshold: np.ndarray) -> np.ndarray:
-    beats = np.empty(len(time), np.int64)
-    count = 0
-    for i in range(len(time)):
-        if height[i] <= threshold[i]:
-            continue
-        if count:
-            last = beats[count - 1]
-            lag = time[i] - time[last]
-            if lag < REFRACTORY_S:
-                if height[i] <= height[last]:
-                    continue
-                count -= 1
-            elif _is_t_wave(lag, sharpness[i], sharpness[last]):
-                continue
-            elif _is_p_wave(lag, sharpness[last], sharpness[i]):
-                count -= 1
-        beats[count] = i
-        count += 1
-    return beats[:count]
-
-
-@kernel
-def _follow_rhythm(
-    time: np.ndarray,
-    height: np.ndarray,
-    sharpness: np.ndarray,
-    level: np.ndarray,
+def _best_sequence(
+    peaks: Candidates,
+    kept: np.ndarray,
     threshold: np.ndarray,
-    beats: np.ndarray,
-    usual_rr: np.ndarray,
+    rr: np.ndarray,
+    early_cost: np.ndarray,
+    late_cost: float = 0.0,
 ) -> np.ndarray:
-    kept = np.empty(len(time), np.int64)
-    kept[0] = beats[0]
-    count = 1
-    for k in range(1, len(beats)):
-        beat, last, rr = beats[k], kept[count - 1], usual_rr[k - 1]
-        if k + 1 < len(beats):
-            following = beats[k + 1]
-            weak = height[beat] < EXTRA_HEIGHT * min(height[last], height[following])
-            if weak and time[following] - time[last] < EXTRA_RR * rr:
-                continue
-        while time[beat] - time[last] > SEARCH_BACK_RR * rr:
-            best = -1
-            for i in range(last + 1, beat):
-                lag, lead = time[i] - time[last], time[beat] - time[i]
-                if best >= 0 and time[i] - time[best] > 0.6 * rr:
-                    break
-                if (
-                    height[i] > SEARCH_BACK_THRESHOLD * threshold[i]
-                    and min(lag, lead) > max(REFRACTORY_S, 0.4 * rr)
-                    and not _is_t_wave(lag, sharpness[i], sharpness[last])
-                    and not _is_p_wave(lead, sharpness[i], sharpness[beat])
-                    and (best < 0 or height[i] > height[best])
-                ):
-                    best = i
-            if best < 0:
+    """The sequence of the `kept` candidates that earns most. The other arrays run along `kept`."""
+    earned = np.log(peaks.strength[kept] / threshold)
+    chosen, previous = np.zeros(len(kept), np.bool_), np.empty(len(kept), np.int64)
+    _mark_best(peaks.time[kept], peaks.curvature[kept], rr, early_cost, late_cost, earned, previous, chosen)
+    return kept[chosen]
+
+
+@kernel
+def _mark_best(
+    time: np.ndarray,
+    curvature: np.ndarray,
+    rr: np.ndarray,
+    early_cost: np.ndarray,
+    late_cost: float,
+    earned: np.ndarray,
+    previous: np.ndarray,
+    chosen: np.ndarray,
+) -> None:
+    """Dynamic programming: `earned[i]` becomes the total of the best sequence that ends at candidate i."""
+    near, best_far, last = 0, -1, -1
+    for i in range(len(time)):
+        t_wave_end = T_WAVE_S * min(max(rr[i], 0.3), 1.5) ** 0.5 + T_WAVE_FADE_S / 2
+        # All long intervals cost the same, so only the best of the far candidates matters: linear time.
+        while time[i] - time[near] > max(SEARCH_BACK_FULL_RR * rr[i], t_wave_end):
+            if best_far < 0 or earned[near] > earned[best_far]:
+                best_far = near
+            near += 1
+        best, previous[i] = 0.0, -1
+        if best_far >= 0:
+            best, previous[i] = earned[best_far] - late_cost, best_far
+        for j in range(near, i):
+            gap = time[i] - time[j]
+            if gap < REFRACTORY_S:
                 break
-            kept[count] = last = best
-            count += 1
-        kept[count] = beat
-        count += 1
-    return kept[:count]
+            beats_long = gap / rr[i]
+            lateness = (beats_long - SEARCH_BACK_FROM_RR) / (SEARCH_BACK_FULL_RR - SEARCH_BACK_FROM_RR)
+            cost = early_cost[i] * max(1 - beats_long, 0.0) + late_cost * min(max(lateness, 0.0), 1.0)
+            if gap < t_wave_end:
+                bluntness = max(1 - curvature[i] / curvature[j], 0.0)
+                cost += T_WAVE_COST * bluntness * min((t_wave_end - gap) / T_WAVE_FADE_S, 1.0)
+            if gap < min(P_WAVE_S, 0.7 * rr[i]):
+                cost += P_WAVE_COST * max(1 - curvature[j] / (P_WAVE_CURVATURE * curvature[i]), 0.0)
+            if earned[j] - cost > best:
+                best, previous[i] = earned[j] - cost, j
+        earned[i] += best
+        if last < 0 or earned[i] > earned[last]:
+            last = i
+    while last >= 0:
+        chosen[last] = True
+        last = previous[last]

@@ -1,4 +1,25 @@
-"""Find the beats in one lead, after Pan and Tompkins, IEEE Trans Biomed Eng 32(3), 1985."""
+"""Find the beats in one lead, after Pan and Tompkins, IEEE Trans Biomed Eng 32(3), 1985.
+
+The steps are the paper's. candidates.py does the band-pass, derivative, rectification and moving-window
+integration; decisions.py the adaptive signal and noise thresholds, refractory period, T-wave rejection and
+RR tracking with search-back.
+
+Departures from the paper, which worked on a live signal at 200 Hz:
+- Any rate is summed down to about 120 Hz, and the filters are designed for the rate that results.
+- Filters are centred, so nothing is delayed. The band is about 4 to 30 Hz, not 5 to 15.
+- The derivative is rectified by its absolute value, not squared, and integrated under a Hann window.
+- One threshold applies to a blend of the integral, the swing and the curvature, not one to each of two
+  signals.
+- Signal and noise levels are medians over the beats on both sides, from a rough first pass. There is no
+  learning period, and a transient or a change of amplitude leaves no trace.
+- The usual RR interval is a median too.
+- T-wave rejection and search-back are graded costs, and the best whole sequence is found at once. The
+  T-wave window follows the heart rate, and curvature takes the place of slope.
+- P waves are rejected as well, and an early beat needs more strength, the more so in noise.
+- The refractory period is 220 ms, not 200.
+- Gaps and flat stretches are bridged, so that their edges are not taken for beats.
+- A detection sits on the largest deflection of the band-passed signal.
+"""
 
 from numbers import Real
 
@@ -6,12 +27,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecgpipe.beats.candidates import Candidates, find_candidates
-from ecgpipe.beats.decisions import choose_beats, running_median
+from ecgpipe.beats.decisions import choose_beats
+from ecgpipe.beats.sliding import convolve
 from ecgpipe.errors import InputError
 
 LOWEST_FS = 50.0
 HIGHEST_FS = 100_000.0
-POLARITY_BIAS = 1.5
+POLARITY_BEATS = 31
+POLARITY_BIAS = 0.2
 
 
 def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
@@ -22,12 +45,7 @@ def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
     """
     lead = checked_lead(signal, fs)
     peaks = find_candidates(lead, float(fs))
-    if not len(peaks.time):
-        return np.empty(0, np.int64)
-    beats = choose_beats(peaks)
-    if not len(beats):
-        return beats
-    samples = np.rint(_r_peak_times(peaks, beats) * float(fs)).astype(np.int64).clip(0, len(lead) - 1)
+    samples = np.rint(_r_peak_times(peaks, choose_beats(peaks)) * float(fs)).astype(np.int64)
     return samples[np.isfinite(lead[samples])]
 
 
@@ -42,16 +60,14 @@ def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
     except ValueError as error:
         raise InputError("The signal must be one lead: a flat sequence of numbers.") from error
     if lead.dtype.kind not in "fiu":
-        raise InputError(
-            f"The signal must hold real numbers, not {lead.dtype}. Mark missing samples with NaN."
-        )
+        raise InputError(f"The signal must hold real numbers, not {lead.dtype}. Mark gaps with NaN.")
     if lead.ndim != 1:
         raise InputError(f"The signal must be one lead, of shape (samples,), not {lead.shape}. Pick a lead.")
     return lead
 
 
 def _r_peak_times(peaks: Candidates, beats: np.ndarray) -> np.ndarray:
-    """Each beat's largest deflection. Near a tie, the side that its neighbours take, so that RR stays steady."""
-    top, bottom = peaks.top[beats], peaks.bottom[beats]
-    bias = POLARITY_BIAS ** np.sign(running_median(top - bottom, 31))
-    return np.where(top * bias > bottom, peaks.top_time[beats], peaks.bottom_time[beats])
+    """Each beat's largest deflection. Near a tie it follows its neighbours, so that RR stays steady."""
+    uprightness = peaks.uprightness[beats]
+    upright = uprightness + POLARITY_BIAS * np.sign(convolve(uprightness, np.ones(POLARITY_BEATS))) > 0
+    return np.where(upright, peaks.top_time[beats], peaks.bottom_time[beats])

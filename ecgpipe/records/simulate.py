@@ -207,7 +207,7 @@ def _waves(rr: float, conditions: Conditions, rng: np.random.Generator) -> dict[
         Wave(0.48 * qt, 0.2 * qt, conditions.st_shift_mv, injury),
         Wave(qt, rng.uniform(0.04, 0.055) * pace, t_mv, (axis + rng.uniform(-20, 20), 35)),
     ]
-    focus = (rng.uniform(30, 100) + rng.choice([0, 180]), rng.uniform(-45, 45))
+    focus = (rng.uniform(30, 100) + rng.choice([0, 180]), rng.uniform(30, 50) * rng.choice([-1, 1]))
     wide, large = rng.uniform(0.018, 0.028), size * rng.uniform(1.0, 1.7)
     return {
         "N": [Wave(-pr, 0.022, p_mv, (55, 20)), *ventricles],
