@@ -111,7 +111,9 @@ def rings(count=240):
 
 def test_xor_is_solved_by_growing_a_hidden_neuron():
     X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
-    models = [NeatClassifier(random_state=seed, generations=300).fit(X, y) for seed in range(20)]
+    models = [
+        NeatClassifier(random_state=seed, generations=300).fit(X, y, X_val=X, y_val=y) for seed in range(20)
+    ]
     assert (
         sum((model.predict(X) == y).all() and model.summary_["hidden_neurons"] > 0 for model in models) >= 19
     )
@@ -300,7 +302,7 @@ def test_a_gradient_step_follows_the_numerical_gradient(seed):
 )
 def test_it_learns_rings_and_reports_a_constant_population(options):
     X, y = rings()
-    model = NeatClassifier(generations=400, **options).fit(X, y)
+    model = NeatClassifier(generations=400, **options).fit(X, y, X_val=X, y_val=y)
     assert model.score(X, y) > 0.85
     details = json.loads(json.dumps(model.details_))
     sizes = {}

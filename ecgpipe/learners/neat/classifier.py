@@ -43,7 +43,7 @@ class NeatClassifier(Learner):
     compatibility_threshold: a genome this far from every species, in unshared synapses, founds a new one.
     stagnation: a species that is not the best dies out after this many generations with no lower error.
     selection: how parents are drawn from the best fifth of a species: roulette, rank or tournament.
-    crossover_rate: the chance that a child has two parents.
+    crossover_probability: the chance that a child has two parents.
     add_neuron_rate: the mean number of synapses in a child that a new neuron splits.
     add_synapse_rate: the mean number of new synapses in a child.
     toggle_neuron_rate: the mean number of inputs and hidden neurons disabled or re-enabled in a child.
@@ -53,7 +53,7 @@ class NeatClassifier(Learner):
     activation_rate: the mean number of neurons in a child that draw a new activation function.
     parameter_rate: the mean number of activation parameters perturbed in a child.
     mutation_scale: the scale of the largest perturbations and new weights.
-    mutation_distribution: of perturbations: normal, uniform, laplace or cauchy.
+    mutation: the distribution of perturbations: normal, uniform, laplace or cauchy.
     mutate_weak_neurons: whether neurons that hardly move the outputs mutate more often.
     gradient_steps: steps of gradient descent on each network in each generation.
     learning_rate: of those steps.
@@ -73,7 +73,7 @@ class NeatClassifier(Learner):
     compatibility_threshold: Positive = 1.5
     stagnation: PositiveCount = 30
     selection: Selection = "tournament"
-    crossover_rate: Probability = 0.5
+    crossover_probability: Probability = 0.5
     add_neuron_rate: Rate = 0.2
     add_synapse_rate: Rate = 1.0
     toggle_neuron_rate: Rate = 0.02
@@ -83,7 +83,7 @@ class NeatClassifier(Learner):
     activation_rate: Rate = 0.02
     parameter_rate: Rate = 0.2
     mutation_scale: Annotated[Positive, Field(le=1_000)] = 1.0
-    mutation_distribution: Distribution = "normal"
+    mutation: Distribution = "normal"
     mutate_weak_neurons: bool = False
     gradient_steps: Count = 0
     learning_rate: Annotated[Positive, Field(le=1_000)] = 0.1

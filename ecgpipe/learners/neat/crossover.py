@@ -7,7 +7,7 @@ from ecgpipe.learners.neat.genome import Genomes, scramble
 
 
 @kernel
-def _heads(seed: int, gene: np.int64) -> bool:
+def _heads(seed: int, gene: int | np.int64) -> bool:
     return scramble(np.uint64(seed ^ gene)) >> np.uint64(63) == np.uint64(1)
 
 

@@ -103,7 +103,7 @@ class NeatSearch:
         # Each species' best passes on unchanged, and represents it.
         genomes = take(state.genomes, np.concatenate([[one.members[0] for one in living], fitter]))
         children = self._everyone[len(living) :]
-        crossed = (rng.random(len(children)) < settings.crossover_rate) & (fitter != mates)
+        crossed = (rng.random(len(children)) < settings.crossover_probability) & (fitter != mates)
         cross(genomes, children[crossed], state.genomes, mates[crossed], rng.integers(2**62, size=len(mates)))
         self._mutate(genomes, children, self._rates, rng)
 
@@ -137,7 +137,7 @@ class NeatSearch:
             n_outputs=self._n_classes,
             activations=self._activations,
             scale=self._settings.mutation_scale,
-            distribution=self._settings.mutation_distribution,
+            distribution=self._settings.mutation,
         )
 
     def _score(self, state: Population) -> Population:
