@@ -15,6 +15,7 @@ LOW_HZ = 3.0
 INTEGRATION_S = 0.18
 PEAK_SEARCH_S = 0.1
 FLAT_S = 0.25
+FADE_S = 0.04
 LARGEST_CHANGE = 1e30  # Anything more would overflow float32, and counts as a gap.
 MARGIN_S = 1.5
 BLOCK = 1 << 15  # Working samples filtered at a time: few enough to stay in the processor's cache.
@@ -80,6 +81,7 @@ def slope_blocks(signal: np.ndarray, fs: float, size: int = BLOCK) -> Iterator[B
     step = working_step(fs)
     margin, flat = round(MARGIN_S * fs / step), round(FLAT_S * fs / step)
     length = len(signal) // step
+    fade = np.arange(0, 1, step / (FADE_S * fs))  # Hum that is cut off at either end looks like a beat.
     precision = np.float32 if signal.dtype == np.float32 else np.float64
     for start in range(0, length, size):
         origin = max(0, start - margin)
@@ -87,6 +89,10 @@ def slope_blocks(signal: np.ndarray, fs: float, size: int = BLOCK) -> Iterator[B
         slope = np.empty(len(part) // step, np.float32)
         _fill_slope(part, step, slope)
         _level_flat_edges(slope, flat)
+        if origin == 0:
+            slope[: len(fade)] *= fade[: len(slope)]
+        if origin + len(slope) == length:
+            slope[::-1][: len(fade)] *= fade[: len(slope)]
         yield Block(slope, origin, start - origin, min(start + size, length) - origin)
 
 
@@ -118,6 +124,12 @@ def _fill_slope(signal: np.ndarray, step: int, slope: np.ndarray) -> None:
         if step % 3 > 1:
             total += signal[np.uint64(at + 1)]
         at += step % 3
+        if not abs(total) < np.inf:  # Make do with the samples that are there.
+            total, present = 0.0, 0.0
+            for k in range(at - step, at):
+                if abs(signal[k]) < np.inf:
+                    total, present = total + signal[k], present + 1
+            total *= step / present
         slope[i] = total - before if abs(total - before) < LARGEST_CHANGE else 0.0
         before = total
 

@@ -26,7 +26,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecgpipe.beats.candidates import Candidates, find_candidates
+from ecgpipe.beats.candidates import FLAT_S, Candidates, find_candidates
 from ecgpipe.beats.decisions import choose_beats
 from ecgpipe.beats.sliding import convolve
 from ecgpipe.errors import InputError
@@ -46,7 +46,7 @@ def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
     lead = checked_lead(signal, fs)
     peaks = find_candidates(lead, float(fs))
     samples = np.rint(_r_peak_times(peaks, choose_beats(peaks)) * float(fs)).astype(np.int64)
-    return samples[np.isfinite(lead[samples])]
+    return _on_signal(samples, lead, float(fs))
 
 
 def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
@@ -64,6 +64,18 @@ def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
     if lead.ndim != 1:
         raise InputError(f"The signal must be one lead, of shape (samples,), not {lead.shape}. Pick a lead.")
     return lead
+
+
+def _on_signal(samples: np.ndarray, lead: np.ndarray, fs: float) -> np.ndarray:
+    """Step off a single missing sample, and drop what fell inside a gap or a flat stretch."""
+    for shift in (1, -2):
+        samples = np.where(np.isfinite(lead[samples]), samples, np.clip(samples + shift, 0, len(lead) - 1))
+    values = lead[samples]
+    probes = np.rint(np.linspace(0, 0.8 * FLAT_S * fs, 5)[1:, None]).astype(np.int64)
+    flat = [
+        (lead[np.clip(samples + way * probes, 0, len(lead) - 1)] == values).all(axis=0) for way in (1, -1)
+    ]
+    return samples[np.isfinite(values) & (flat[0] == flat[1])]  # A clean spike is flat on both sides.
 
 
 def _r_peak_times(peaks: Candidates, beats: np.ndarray) -> np.ndarray:
