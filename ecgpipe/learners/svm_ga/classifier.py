@@ -13,7 +13,7 @@ from ecgpipe.learners.svm_ga.final import choose_winner
 from ecgpipe.learners.svm_ga.scoring import Fitness, Outcome, Trial
 from ecgpipe.learners.svm_ga.search import KernelSearch
 from ecgpipe.parallel import Workers
-from ecgpipe.predictors.kernels import formula
+from ecgpipe.predictors.kernels import Pairs, formula
 from ecgpipe.settings import Count, PopulationSize, Positive, PositiveCount, Probability
 
 Family = Literal[
@@ -67,7 +67,9 @@ class EvolvedSVC(Learner):
         sample = train.sample(self.search_beats, rng)
         validation = problem.validation.sample(MOST_VALIDATION_BEATS, rng)
         counts = np.bincount(problem.validation.y, minlength=problem.n_classes)
-        trial = Trial(sample, validation, counts, self.fitness)
+        # Manhattan distances cost more than all other measures together, and only one family needs them.
+        names = tuple(name for name in Pairs.NAMES if name != "manhattan" or name in self.kernels)
+        trial = Trial(sample, validation, counts, self.fitness, names)
         with Workers(trial, self.n_jobs) as workers:
             run = evolve(KernelSearch(self, workers), self.generations, rng, monitor)
 

@@ -41,6 +41,8 @@ class Trial:
     validation_counts: np.ndarray
     """Beats of each class in the whole validation set, of which `validation` may be a sample."""
     fitness: Fitness
+    names: tuple[str, ...] = Pairs.NAMES
+    """The measures that candidates may ask for."""
     _measures: dict[str, np.ndarray] = field(default_factory=dict)
 
     def measures(self) -> dict[str, np.ndarray]:
@@ -48,7 +50,7 @@ class Trial:
         with _measuring:
             if not self._measures:
                 X, Y = np.concatenate([self.train.X, self.validation.X]), self.train.X.astype(np.float64)
-                table = {name: np.empty((len(X), len(Y)), np.float32) for name in Pairs.NAMES}
+                table = {name: np.empty((len(X), len(Y)), np.float32) for name in self.names}
                 for rows in row_blocks(len(X), len(Y)):
                     pairs = Pairs(X[rows], Y)
                     for name, values in table.items():
