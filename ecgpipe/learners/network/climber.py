@@ -115,7 +115,7 @@ def _change(
                     _copy(work, sums, rows[higher + 1], rows[higher + 2])
         if not keep:
             error += output_error(scores, tiles.y[t], tiles.weight[t], wiring.loss, spare)
-    return error
+    return error / len(all_sums)
 
 
 @kernel

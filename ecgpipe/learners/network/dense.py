@@ -12,7 +12,7 @@ import numpy as np
 
 from ecgpipe.jit import kernel
 from ecgpipe.learners.base import Beats
-from ecgpipe.learners.network.descent import Descent, descend, load_batch, mean_error
+from ecgpipe.learners.network.descent import Descent, descend, mean_error
 from ecgpipe.learners.network.units import (
     OUTPUT_OF,
     Activation,
@@ -84,6 +84,27 @@ class Network:
 
 
 @kernel
+def _load_batch(
+    X: np.ndarray,
+    y: np.ndarray,
+    weight: np.ndarray,
+    beats: np.ndarray,
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    """Copy `beats` into the last three arrays. Each row of `inputs` ends in a one, which biases multiply."""
+    for i in range(len(labels)):
+        # A short last batch is filled up with beats that weigh nothing.
+        present = i < len(beats)
+        beat = np.uint64(beats[i if present else 0])
+        labels[i], shares[i] = y[beat], weight[beat] / len(labels) if present else 0.0
+        for j in range(X.shape[1]):
+            inputs[i, j] = X[beat, j]
+        inputs[i, -1] = 1
+
+
+@kernel
 def _matrix(flat: np.ndarray, start: int, rows: int, columns: int) -> np.ndarray:
     return flat[start : start + rows * columns].reshape(rows, columns)
 
@@ -115,7 +136,7 @@ def _train(
 
     total = 0.0
     for first in range(0, len(order), batch):
-        load_batch(X, y, weight, order[first : first + batch], inputs, labels, shares)
+        _load_batch(X, y, weight, order[first : first + batch], inputs, labels, shares)
         gene = at = 0
         for layer in range(depth):
             n, m = sizes[layer + 1], sizes[layer] + 1

@@ -1,4 +1,4 @@
-"""The parts of minibatch gradient descent with momentum that do not depend on the wiring."""
+"""The parts of gradient descent with momentum that do not depend on the wiring."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -27,27 +27,6 @@ class Descent(NamedTuple):
 def mean_error(total: float, count: int) -> float:
     """Infinity, the worst error, for a network that has overflowed."""
     return total / count if math.isfinite(total) else math.inf
-
-
-@kernel
-def load_batch(
-    X: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
-    beats: np.ndarray,
-    inputs: np.ndarray,
-    labels: np.ndarray,
-    shares: np.ndarray,
-) -> None:
-    """Copy `beats` into the last three arrays. Each row of `inputs` ends in a one, which biases multiply."""
-    for i in range(len(labels)):
-        # A short last batch is filled up with beats that weigh nothing.
-        present = i < len(beats)
-        beat = np.uint64(beats[i if present else 0])
-        labels[i], shares[i] = y[beat], weight[beat] / len(labels) if present else 0.0
-        for j in range(X.shape[1]):
-            inputs[i, j] = X[beat, j]
-        inputs[i, -1] = 1
 
 
 @kernel

@@ -1,8 +1,7 @@
 """The forward and backward pass of a network of any wiring, with backpropagation through its steps.
 
-Its weights are one float32 vector: a matrix with a row for each neuron (a weight for each input, zero
-where there is no link, then the bias), followed by a weight for each link between neurons. The matrix is
-applied by one product, whose result serves every step.
+Its weights are one float32 vector: each neuron's links from inputs and then its bias, neuron after
+neuron; then each neuron's links from other neurons. The inputs' part of the sums serves every step.
 """
 
 from typing import NamedTuple
@@ -11,21 +10,17 @@ import numpy as np
 from numpy import float32 as f32
 
 from ecgpipe.jit import kernel
-from ecgpipe.learners.base import Beats
-from ecgpipe.learners.network.descent import Descent, descend, load_batch, mean_error
-from ecgpipe.learners.network.rows import add_rows
+from ecgpipe.learners.network.descent import Descent, descend, mean_error
+from ecgpipe.learners.network.rows import add_rows, dot_rows
+from ecgpipe.learners.network.tiles import Tiles, aligned
 from ecgpipe.learners.network.units import activate, output_error, through_activation
-
-_BEATS_AT_ONCE = 256
 
 
 class Graph(NamedTuple):
-    present: np.ndarray
-    """float32 (neurons, inputs + 1): one where the matrix has a weight."""
     starts: np.ndarray
-    """Where each neuron's links begin."""
+    """Where each neuron's weights on inputs begin, then where its weights on neurons do, then the end."""
     rows: np.ndarray
-    """Each link's source: its number if read from the step before, else that plus the count of neurons."""
+    """What each weight multiplies: an input, or a neuron of the step before, or (counting on) of this one."""
     outputs: np.ndarray
     is_hidden: np.ndarray
     steps: int
@@ -38,59 +33,65 @@ def build_graph(
 ) -> Graph:
     """The matrices hold targets in rows, in the order in which they are updated."""
     n = len(from_neurons)
+    fed, inputs = np.nonzero(np.column_stack([from_inputs, np.ones(n, bool)]))
     targets, sources = np.nonzero(from_neurons)
-    present, is_hidden = np.ones((n, from_inputs.shape[1] + 1), f32), np.ones(n, bool)
-    present[:, :-1], is_hidden[outputs] = from_inputs, False
-    starts, rows = (
-        np.searchsorted(targets, np.arange(n + 1)),
-        (sources + n * (sources < targets)).astype(np.int32),
-    )
-    return Graph(present, starts, rows, outputs, is_hidden, steps, *codes)
+    starts = np.searchsorted(np.concatenate([fed, n + targets]), np.arange(2 * n + 1))
+    rows = np.concatenate([inputs, sources + n * (sources < targets)], dtype=np.int32)
+    is_hidden = np.ones(n, bool)
+    is_hidden[outputs] = False
+    return Graph(starts, rows, outputs, is_hidden, steps, *codes)
 
 
 def random_weights(graph: Graph, rng: np.random.Generator) -> np.ndarray:
     """With a variance of one over the neuron's number of weights (LeCun et al. 1998)."""
-    links = np.diff(graph.starts)
-    reach = np.sqrt(3 / (graph.present.sum(axis=1) + links))
-    reaches = np.concatenate([graph.present * reach[:, None], reach.repeat(links)], axis=None)
-    return (reaches * rng.uniform(-1, 1, len(reaches))).astype(f32)
+    counts = np.diff(graph.starts)
+    reach = np.sqrt(3 / counts.reshape(2, -1).sum(axis=0))
+    return (np.tile(reach, 2).repeat(counts) * rng.uniform(-1, 1, len(graph.rows))).astype(f32)
 
 
 def train(
     graph: Graph,
     weights: np.ndarray,
     velocity: np.ndarray,
-    beats: Beats,
+    batches: Tiles,
     order: np.ndarray,
-    batch_size: int,
     descent: Descent,
 ) -> float:
-    """One pass over the beats in `order`, in place. Returns the mean error met on the way."""
-    data = (beats.X, beats.y, beats.weight, order, min(batch_size, len(order)))
-    return mean_error(_run(graph, weights, velocity, *data, descent, np.empty(0, np.int32)), len(order))
-
-
-def score(graph: Graph, weights: np.ndarray, beats: Beats) -> tuple[float, np.ndarray]:
-    """The weighted mean error, and each beat's predicted class."""
-    n = len(beats.y)
-    data, predicted = (
-        (beats.X, beats.y, beats.weight, np.arange(n), min(_BEATS_AT_ONCE, n)),
-        np.empty(n, np.int32),
+    """A step for each of the batches in `order`, in place. Returns the mean error met on the way."""
+    total = _run(
+        graph, weights, velocity, batches, order, descent, _space(graph, batches), np.empty((0, 0, 0), f32)
     )
-    return mean_error(_run(graph, weights, weights, *data, Descent(0.0, 0.0, 0.0), predicted), n), predicted
+    return mean_error(total, len(order))
+
+
+def score(graph: Graph, weights: np.ndarray, tiles: Tiles) -> tuple[float, np.ndarray]:
+    """The weighted mean error, and the predicted class at each place in the tiles."""
+    count, width = tiles.y.shape
+    scores, still = np.empty((count, len(graph.outputs), width), f32), Descent(0.0, 0.0, 0.0)
+    total = _run(graph, weights, weights, tiles, np.arange(count), still, _space(graph, tiles), scores)
+    return mean_error(total, count), scores.argmax(axis=1).reshape(-1)
+
+
+def _space(graph: Graph, tiles: Tiles) -> np.ndarray:
+    return aligned(4, (graph.steps + 1) * len(graph.is_hidden), tiles.y.shape[1])
 
 
 @kernel
-def _forward(graph: Graph, links: np.ndarray, driven: np.ndarray, values: np.ndarray) -> None:
+def _forward(
+    graph: Graph, weights: np.ndarray, inputs: np.ndarray, driven: np.ndarray, values: np.ndarray
+) -> None:
     """`values` has a row for each neuron before the first step, all zero, and after each step."""
-    n, batch = driven.shape
+    n, starts, rows = len(driven), graph.starts, graph.rows
+    driven.fill(0)
+    for neuron in range(n):
+        add_rows(driven[neuron], inputs, rows, weights, starts[neuron], starts[neuron + 1])
     for step in range(graph.steps):
         window = values[step * n :]
         for neuron in range(n):
             sums = window[n + neuron]
-            for i in range(batch):
+            for i in range(len(sums)):
                 sums[i] = driven[neuron, i]
-            add_rows(sums, window, graph.rows, links, graph.starts[neuron], graph.starts[neuron + 1])
+            add_rows(sums, window, rows, weights, starts[n + neuron], starts[n + neuron + 1])
             if graph.is_hidden[neuron]:
                 activate(sums, graph.activation)
 
@@ -98,16 +99,17 @@ def _forward(graph: Graph, links: np.ndarray, driven: np.ndarray, values: np.nda
 @kernel
 def _backward(
     graph: Graph,
-    links: np.ndarray,
+    weights: np.ndarray,
+    inputs: np.ndarray,
     values: np.ndarray,
     slopes: np.ndarray,
     by_driven: np.ndarray,
-    by_link: np.ndarray,
+    gradient: np.ndarray,
 ) -> None:
     """`slopes` is shaped like `values`, and holds the error's slopes by the last step's outputs."""
-    n, batch = by_driven.shape
+    (n, batch), starts, rows = by_driven.shape, graph.starts, graph.rows
     by_driven.fill(0)
-    by_link.fill(0)
+    gradient.fill(0)
     for step in range(graph.steps - 1, -1, -1):
         for neuron in range(n - 1, -1, -1):
             row = (step + 1) * n + neuron
@@ -116,12 +118,14 @@ def _backward(
                 through_activation(slope, values[row], graph.activation)
             for i in range(batch):
                 by_driven[neuron, i] += slope[i]
-            for link in range(graph.starts[neuron], graph.starts[neuron + 1]):
-                source, weight, total = np.uint64(step * n + graph.rows[link]), links[link], f32(0)
+            for link in range(starts[n + neuron], starts[n + neuron + 1]):
+                source, weight, total = np.uint64(step * n + rows[link]), weights[link], f32(0)
                 for i in range(batch):
                     total += slope[i] * values[source, i]
                     slopes[source, i] += weight * slope[i]
-                by_link[link] += total
+                gradient[link] += total
+    for neuron in range(n):
+        dot_rows(by_driven[neuron], inputs, rows, gradient, starts[neuron], starts[neuron + 1])
 
 
 @kernel
@@ -129,53 +133,36 @@ def _run(
     graph: Graph,
     weights: np.ndarray,
     velocity: np.ndarray,
-    X: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
+    tiles: Tiles,
     order: np.ndarray,
-    batch: int,
     descent: Descent,
-    predicted: np.ndarray,
+    space: np.ndarray,
+    all_scores: np.ndarray,
 ) -> float:
-    """Train if `predicted` is empty, and else fill it. Returns the summed error."""
-    (n, fan_in), n_classes = graph.present.shape, len(graph.outputs)
-    gradient, last = np.empty(len(weights), f32), graph.steps * n
-    matrix, by_matrix = weights[: n * fan_in].reshape(n, fan_in), gradient[: n * fan_in].reshape(n, fan_in)
-    links, by_link = weights[n * fan_in :], gradient[n * fan_in :]
-    inputs, labels, shares = np.empty((batch, fan_in), f32), np.empty(batch, np.int32), np.empty(batch, f32)
-    values, slopes = np.empty((last + n, batch), f32), np.empty((last + n, batch), f32)
-    driven, scores, spare = (
-        np.empty((n, batch), f32),
-        np.empty((n_classes, batch), f32),
-        np.empty((2, batch), f32),
+    """Train if `all_scores` is empty, and else fill it. Returns the sum of the tiles' errors."""
+    n, n_classes, batch = len(graph.is_hidden), len(graph.outputs), space.shape[2]
+    values, slopes, driven, scores, spare = (
+        space[0],
+        space[1],
+        space[2][:n],
+        space[3][:n_classes],
+        space[3][-2:],
     )
+    gradient, last, total = np.empty(len(weights), f32), graph.steps * n, 0.0
     values.fill(0)
-
-    total = 0.0
-    for first in range(0, len(order), batch):
-        load_batch(X, y, weight, order[first : first + batch], inputs, labels, shares)
-        np.dot(matrix, inputs.T, driven)
-        _forward(graph, links, driven, values)
+    for t in order:
+        _forward(graph, weights, tiles.inputs[t], driven, values)
         for c in range(n_classes):
             for i in range(batch):
-                scores[c, i] = values[last + graph.outputs[c], i]
-        for i in range(min(batch, len(predicted) - first)):
-            best = 0
+                scores[c, i] = values[np.uint64(last + graph.outputs[c]), i]
+            for i in range(all_scores.shape[2]):
+                all_scores[t, c, i] = scores[c, i]
+        total += output_error(scores, tiles.y[t], tiles.weight[t], graph.loss, spare)
+        if len(all_scores) == 0:
+            slopes.fill(0)
             for c in range(n_classes):
-                best = c if scores[c, i] > scores[best, i] else best
-            predicted[first + i] = best
-        total += batch * output_error(scores, labels, shares, graph.loss, spare)
-        if len(predicted):
-            continue
-
-        slopes.fill(0)
-        for c in range(n_classes):
-            for i in range(batch):
-                slopes[last + graph.outputs[c], i] = scores[c, i]
-        _backward(graph, links, values, slopes, driven, by_link)
-        np.dot(driven, inputs, by_matrix)
-        for neuron in range(n):
-            for j in range(fan_in):
-                by_matrix[neuron, j] *= graph.present[neuron, j]
-        descend(weights, velocity, gradient, descent)
+                for i in range(batch):
+                    slopes[np.uint64(last + graph.outputs[c]), i] = scores[c, i]
+            _backward(graph, weights, tiles.inputs[t], values, slopes, driven, gradient)
+            descend(weights, velocity, gradient, descent)
     return total

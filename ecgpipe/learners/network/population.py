@@ -147,4 +147,4 @@ def _errors(
             for layer in range(1, len(sizes) - 1):
                 next_layer(values, batch.weights[child], sizes, layer, activation, sources)
             errors[child] += output_error(scores, y, weight, loss, spare)
-    return errors
+    return errors / len(store)

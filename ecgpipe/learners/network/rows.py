@@ -28,3 +28,21 @@ def add_rows(
         for i in range(len(total)):
             total[i] += p * matrix[a, i]
         k += 1
+
+
+@kernel
+def dot_rows(
+    vector: np.ndarray, matrix: np.ndarray, rows: np.ndarray, dots: np.ndarray, start: int, stop: int
+) -> None:
+    """Set dots[k] to the dot product of `vector` and matrix[rows[k]], for k from start to stop."""
+    for k in range(start, stop, 4):
+        # The last row stands in for any that are missing from the last four.
+        j, m, n = min(k + 1, stop - 1), min(k + 2, stop - 1), min(k + 3, stop - 1)
+        a, b, c, d = np.uint32(rows[k]), np.uint32(rows[j]), np.uint32(rows[m]), np.uint32(rows[n])
+        p = q = r = s = np.float32(0)
+        for i in range(len(vector)):
+            p += vector[i] * matrix[a, i]
+            q += vector[i] * matrix[b, i]
+            r += vector[i] * matrix[c, i]
+            s += vector[i] * matrix[d, i]
+        dots[k], dots[j], dots[m], dots[n] = p, q, r, s

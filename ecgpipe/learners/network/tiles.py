@@ -1,5 +1,6 @@
 """Beats laid out for scoring many networks: in tiles that stay in the processor's cache."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,26 +21,27 @@ class Tiles(NamedTuple):
     y: np.ndarray
     """(tiles, width)."""
     weight: np.ndarray
-    """(tiles, width), summing to 1. The beats that fill up the last tile weigh nothing."""
+    """(tiles, width), summing to 1 in the mean tile. The beats that fill up the last tile weigh nothing."""
 
 
 def aligned(*shape: int) -> np.ndarray:
     """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     memory = np.empty(size + _CACHE_LINE, np.float32)
     start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
     return memory[start : start + size].reshape(shape)
 
 
-def tile(beats: Beats) -> Tiles:
+def tile(beats: Beats, width: int | None = None) -> Tiles:
+    """Without a `width`, the tiles are as few and as full as whole vectors allow."""
     n, n_inputs = beats.X.shape
-    count = -(-n // _WIDEST_TILE)
-    width = -(-n // (count * _VECTOR)) * _VECTOR
+    width = width or math.ceil(n / math.ceil(n / _WIDEST_TILE) / _VECTOR) * _VECTOR
+    count = math.ceil(n / width)
     rows = np.arange(count * width).reshape(count, width)
     present, rows = rows < n, rows % n
     inputs = aligned(count, n_inputs + 1, width)
     inputs[:, :-1], inputs[:, -1] = beats.X[rows].transpose(0, 2, 1), 1
-    return Tiles(inputs, beats.y[rows], beats.weight[rows] * present / np.float32(n))
+    return Tiles(inputs, beats.y[rows], beats.weight[rows] * present * np.float32(count / n))
 
 
 @kernel

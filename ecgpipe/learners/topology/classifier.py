@@ -11,6 +11,7 @@ from ecgpipe.evolution.selection import Selection
 from ecgpipe.learners.base import Learned, Problem
 from ecgpipe.learners.network.descent import Descent, Momentum
 from ecgpipe.learners.network.learner import NetworkLearner
+from ecgpipe.learners.network.tiles import tile
 from ecgpipe.learners.topology.adjacency import ListEncoding
 from ecgpipe.learners.topology.encoding import Encoding
 from ecgpipe.learners.topology.lsystem import LSystemEncoding
@@ -102,18 +103,20 @@ class TopologyClassifier(NetworkLearner):
         columns = problem.train.X.shape[1]
         n_inputs = min(columns, self.input_neurons)
         edges = np.arange(n_inputs + 1) * columns // n_inputs
+        sample = problem.train.sample(self.fitness_beats, rng)
         train, validation = (
             replace(beats, X=stretch_means(beats.X, edges))
-            for beats in (problem.train.sample(self.fitness_beats, rng), problem.validation)
+            for beats in (sample.take(rng.permutation(len(sample.y))), problem.validation)
         )
         return Trainer(
-            problem=Problem(train, validation, problem.n_classes),
+            batches=tile(train, min(self.batch_size, len(train.y))),
+            validation=tile(validation),
+            truth=validation.y,
             edges=edges,
             activation=self.activation,
             loss=self.loss,
             loop_steps=self.loop_steps,
             epochs=self.epochs,
-            batch_size=self.batch_size,
             descent=Descent(self.learning_rate, self.momentum, self.weight_decay),
             seed=int(rng.integers(2**32)),
         )
