@@ -26,10 +26,11 @@ _LEAD_NAME = re.compile(
     r"(ml|d)?(i{1,3})|d[1-4]|-?av[rlf]|(mod)?m?v\d{1,2}r?(v\d)?|mcl\d?|(cm|cc|cs|ml)\d|v[xyz]|(ll|la)(ra|la)"
 )
 _NOT_ECG = re.compile(
-    r"resp\w*|breath\w*|atmung|thor\w*|abdo?\w*|chest ?belt|\w*flow|snore|eeg|eog|emg|eda|gsr|[ps]cg|ppg|"
+    r"resp\w*|breath\w*|atmung|thor\w*|abdo?\w*|chest ?belt|\w*flow|snore|(eeg|eog|emg|eda)(bit)?|gsr|"
+    r"[ps]cg|ppg|"
     r"pleth\w*|s[ap]o|(et)?co|pulse?|hr|hrv|heart ?rate|herzfrequenz|bpm|rri?|ibi|[an]?bp|art|cvp|pap|icp|"
     r"pressure|temp\w*|acc\w*|gyro\w*|mag|pos(ition)?|light|lux|batt\w*|status|quality|marker|marks?|events?|"
-    r"trig\w*|annotations?|labels?|class|peaks?|n?seq\w*|counter|index|idx|digital|di|do|leads? ?off|rssi|"
+    r"trig\w*|annotations?|labels?|class|peaks?|n?seq\w*|counter|index|idx|digital|leads? ?off|rssi|"
     r"packet|id|patient|subject"
 )
 _SCALP_SITE = re.compile(r"(fp|[fcpto])[\dz] ?[-:]|[cpo]z$|fpz|(loc|roc|chin|leg)\b")
@@ -61,7 +62,7 @@ def millivolts_per(unit: str) -> float | None:
 
 
 def _lead_key(name: str) -> str:
-    bare = re.sub(rf"{ECG_WORDS}|{LEAD_WORDS}|第|[\s_.:]|(?<=\w)-", "", fold(name))
+    bare = re.sub(rf"{ECG_WORDS}|{LEAD_WORDS}|第|[\s_.:()]|(?<=\w)-", "", fold(name))
     if re.search(LEAD_WORDS, fold(name)):
         bare = {"1": "i", "2": "ii", "3": "iii"}.get(bare, bare)
     return re.sub(r"^d(?=i{1,3}$)", "", bare) or "ecg"
@@ -100,7 +101,8 @@ def _evidence(channel: Channel) -> int:
         return _OTHER
     if names_something_else(channel.name):  # "ECG thorax" may be a lead, and "ECG quality" is none.
         return _DOUBTFUL if re.search(ECG_WORDS, fold(channel.name)) else _OTHER
-    if names_an_ecg(channel.name):
+    # DI is lead I in French, and a digital input elsewhere.
+    if names_an_ecg(channel.name) and (channel.varies_like_a_signal or fold(channel.name) != "di"):
         return _NAMED
     if not channel.varies_like_a_signal:
         return _DOUBTFUL

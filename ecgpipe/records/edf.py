@@ -39,6 +39,7 @@ def _data_records(path: Path) -> tuple[np.ndarray, slice | None]:
             fields = file.read(_BLOCK * max(count, 0))
             widths = [2 * int(fields[216 * count + 8 * i :][:8]) for i in range(count)]
             claimed, offset = int(fixed[236:244]), int(fixed[184:192])
+            seconds = float(fixed[244:252])
         except InputError:
             raise
         except ValueError:
@@ -51,6 +52,8 @@ def _data_records(path: Path) -> tuple[np.ndarray, slice | None]:
             f"It is cut off: it holds {present:,} of the {claimed:,} data records that its header promises. "
             "Copy or export it again."
         )
+    if not 0 < seconds < 1e6:
+        raise InputError("Its EDF header is damaged, or it holds annotations and no signals.")
     records = claimed if claimed > 0 else present  # A recorder that was not stopped leaves -1.
     check_size(min(records, 1), 1)
     labels = [fields[16 * i : 16 * i + 16].strip() for i in range(count)]
@@ -99,8 +102,6 @@ def read_edf(path: Path, unit: str | None, lead: str | None) -> Recording:
     records, notes = _data_records(path)
     edf, channels, seconds = _open(path)
     chosen = choose_channels(channels, lead)
-    if not seconds > 0:
-        raise InputError(_DAMAGED)
     width = max(edf.signals[i].samples_per_data_record for i in chosen)
     fs = width / seconds
     check_rate(fs, "Its header gives")

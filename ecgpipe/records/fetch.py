@@ -75,11 +75,10 @@ class Database:
         listed = self._listed()
         if missing := [path for path in wanted if path not in listed]:
             more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
-            hint = (
-                "" if self._source.is_physionet else " ECGPIPE_MIRROR may hold only a part of the database."
-            )
+            hint = "" if self._source.is_physionet else " ECGPIPE_MIRROR may hold only a part of it."
             raise InputError(
-                f"{self.name} {self.version} at {self._source.name} lacks {', '.join(missing[:5])}{more}.{hint}"
+                f"{self.name} {self.version} at {self._source.name} lacks "
+                f"{', '.join(missing[:5])}{more}.{hint}"
             )
         self._sweep()
         report = on_progress or (lambda done, total: None)
@@ -171,8 +170,8 @@ class Database:
                     raise
         except OSError as error:
             raise InputError(
-                f"Cannot write to the download cache {self._cache}: {error.strerror}. Make room there, or set "
-                "ECGPIPE_CACHE to another folder, and run again."
+                f"Cannot write to the download cache {self._cache}: {error.strerror}. Make room there, or "
+                "set ECGPIPE_CACHE to another folder, and run again."
             ) from None
         finally:
             with suppress(OSError):

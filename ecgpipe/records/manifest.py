@@ -10,10 +10,12 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import fold
@@ -136,7 +138,7 @@ def _read_rows(path: Path, problems: _Problems) -> dict[int, Row]:
             raise InputError(f"Row {top + 1}:{hint} If not, give it a name that is less like it.")
     rows = {}
     for number, raw in enumerate(table[top + 1 :], top + 2):
-        cells = [re.sub("[\u200b-\u200f\u2060\ufeff\x1a]", "", cell).strip() for cell in raw]
+        cells = [re.sub("[\u200b\u200e\u200f\u2060\ufeff\x1a]", "", cell).strip() for cell in raw]
         is_comment = cells and cells[0].startswith("#") and not any(cells[2:])
         if not any(cells) or is_comment or [_column_name(cell) for cell in cells[: len(names)]] == names:
             continue
@@ -164,12 +166,22 @@ def _groups(values: dict[int, str], key: Callable[[str], Hashable]) -> Iterable[
     return groups.values()
 
 
+def _on_disk(file: Path) -> Path | None:
+    """The file, or its header if it names a WFDB record."""
+    with suppress(OSError, ValueError):
+        return next((path for path in (header_of(file), file) if path.is_file()), None)
+    return None
+
+
 def _files(rows: dict[int, Row], folder: Path, problems: _Problems) -> dict[int, Path]:
     files, listed = {}, defaultdict(list)
     for number, row in rows.items():
-        file = files[number] = folder / os.path.expanduser(row["file"].replace("\\", "/"))  # noqa: PTH111
+        name = row["file"].replace("\\", "/")
+        # macOS stores an accent apart from its letter, and other systems do not.
+        spellings = [folder / text for text in (name, normalize("NFC", name), normalize("NFD", name))]
+        files[number] = file = next(filter(_on_disk, spellings), spellings[0])
         # A WFDB record goes by three names, and any file may be reached by a link or another path.
-        actual = next((p for p in (header_of(file), file) if os.path.isfile(p)), None) if file.name else None  # noqa: PTH113
+        actual = _on_disk(file)
         if actual is None:
             problems.add([number], f"there is no file {row['file']} (paths start at the manifest's folder).")
         else:
@@ -184,7 +196,9 @@ def _files(rows: dict[int, Row], folder: Path, problems: _Problems) -> dict[int,
 def _merged(rows: dict[int, Row], column: str, problems: _Problems) -> dict[int, str]:
     """The column, with spellings that differ only in case or spaces replaced by the commonest one."""
     merged = {}
-    for group in _groups({n: " ".join(row[column].split()) for n, row in rows.items()}, fold):
+    for group in _groups(
+        {n: " ".join(normalize("NFC", row[column]).split()) for n, row in rows.items()}, fold
+    ):
         usual = Counter(group.values()).most_common(1)[0][0]
         merged |= dict.fromkeys(group, usual)
         if _PLACEHOLDER.fullmatch(fold(usual)):
@@ -205,7 +219,7 @@ def _refuse_spellings(group: dict[int, str], column: str, problems: _Problems) -
 
 def _loosely(value: str) -> tuple[str, ...]:
     """Equal for 007 and 7.0, or P-01 and P1: what spreadsheets and typists make of one name."""
-    text = re.sub(r"^(\d+)[.,]0+$", r"\1", fold(value).lstrip("'"))
+    text = re.sub(r"^(\d+)[.,]0+$", r"\1", fold(value).lstrip("'").rstrip("."))
     parts = re.findall(r"\d+|\D+", re.sub(r"(?<=\D)[ _.-]+(?=\w)|(?<=\d)[ _.-]+(?=[^\W\d])", "", text))
     return tuple(part.lstrip("0") for part in parts)
 

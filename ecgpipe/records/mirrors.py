@@ -86,7 +86,8 @@ class Source:
         if isinstance(fault, _Silent):
             raise Unreachable(
                 f"Cannot reach {self.name}: {fault}. Check the network, or set ECGPIPE_MIRROR to a folder or "
-                "URL that holds a copy of PhysioNet's files. `make demo` runs on simulated data, with no network."
+                "URL that holds a copy of PhysioNet's files. "
+                "`make demo` needs no network: its data is simulated."
             )
         if isinstance(fault, _Absent):
             fix = "only open databases can be downloaded" if self.is_physionet else "check ECGPIPE_MIRROR"

@@ -11,7 +11,7 @@ import numpy as np
 from ecgpipe.errors import InputError
 from ecgpipe.records.annotations import BEAT_CODES, ends_properly, write_annotations
 from ecgpipe.records.channels import Channel, choose_channels, scale_of, stretch
-from ecgpipe.records.limits import MAX_HEADER_BYTES, check_rate, check_size
+from ecgpipe.records.limits import MAX_HEADER_BYTES, check_gaps, check_rate, check_size
 from ecgpipe.records.messages import about
 from ecgpipe.records.recording import Recording, ReferenceBeats
 
@@ -177,6 +177,8 @@ def read_wfdb(path: str | os.PathLike[str], lead: str | None = None, unit: str |
             frames = _frames_on_disk(path, header, chosen)
         else:
             frames = sum(segment.n_frames for segment in header.segments)
+            absent = sum(segment.n_frames for segment in header.segments if segment.name == _ABSENT)
+            check_gaps((frames - absent) * per_frame, absent * per_frame, len(chosen))
         check_size(frames * per_frame, len(chosen), "Its header claims")
         signal = np.full((len(chosen), frames * per_frame), np.nan, np.float32)
         if layout is header:

@@ -31,6 +31,8 @@ def to_number(cell: str) -> float:
     except ValueError:
         if cell.strip() in MISSING:
             return np.nan
+        if cell.endswith(","):  # A lone column with decimal commas, padded with separators.
+            return to_number(cell.rstrip(","))
         raise
 
 

@@ -10,6 +10,7 @@ from ecgpipe.errors import InputError
 from ecgpipe.records.channels import Channel, millivolts_per, names_an_ecg, names_something_else
 from ecgpipe.records.text import header
 from ecgpipe.records.text.cells import clock_seconds, to_number
+from ecgpipe.records.text.facts import RATE_KEY, Facts, read_facts
 from ecgpipe.records.text.layout import Kind, Layout, is_blank, split
 
 
@@ -33,6 +34,8 @@ class Columns:
     """The most cells that a row may fill."""
     fs: float | None
     fs_is_certain: bool
+    hint: str
+    """A sentence for messages, if a column that looks needed holds text."""
 
 
 def _header_cells(line: str, separator: str) -> list[str]:
@@ -61,7 +64,7 @@ def _titles(layout: Layout) -> tuple[list[str], bool]:
     if len(rows) > 1 and any(map(_is_unit, rows[-1])) and len(rows[-2]) >= max(len(rows[-1]), width):
         is_fact = header.is_key_and_value(rows[-1]) and not header.heads_a_table(rows[-2])
         if not is_fact and not header.is_key_and_value(rows[-2]):
-            units = [cell.strip("()[] ") for cell in rows.pop()]
+            units = [cell.strip("()[]- ") for cell in rows.pop()]
     for row in reversed(rows):
         certain = header.heads_a_table(row)
         if certain and len(row) > 1 and layout.separator == "," and len(row) < width:
@@ -70,7 +73,10 @@ def _titles(layout: Layout) -> tuple[list[str], bool]:
             certain and len(row) > 1 and (len(row) > width or layout.separator != " ")
         )
         if fits and (certain or (row is rows[-1] and not header.is_key_and_value(row))):
-            titles = [f"{name} ({unit})" if unit else name for name, unit in zip(row, units, strict=False)]
+            titles = [
+                f"{header.name_and_unit(title)[0]} ({unit})" if unit else title
+                for title, unit in zip(row, units, strict=False)
+            ]
             return titles + row[len(titles) :], certain and len(row) > 1
     return [], False
 
@@ -119,15 +125,21 @@ def check_digit_groups(layout: Layout, column: int) -> None:
 
 
 def describe_columns(layout: Layout) -> Columns:
-    facts = header.read_facts(layout.above)
+    facts = read_facts(layout.above)
     described = len(facts.columns) >= len(layout.kinds)
     titles, certain = (facts.columns, True) if described else _titles(layout)
     channels: dict[int, Channel] = {}
+    hint = ""
     clocks: list[tuple[tuple[float, ...], Clock]] = []
     for column, kind in enumerate(layout.kinds):
         title = titles[column] if column < len(titles) else ""
         name, unit = header.name_and_unit(title)
         cells = [row[column] for row in layout.sample]
+        if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in cells[:50]):
+            hint = hint or (
+                f" Column {column + 1} was passed over, as it has text beside its digits: write plain numbers, "
+                "with no unit, brackets or thousands separator."
+            )
         if kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(layout.kinds) > 1):
             continue
         values = _values(cells, kind)
@@ -135,14 +147,19 @@ def describe_columns(layout: Layout) -> Columns:
         rises = len(steps) > 0 and (steps >= 0).mean() > 0.99 and (steps > 0).mean() > 0.2
         counts = len(steps) > 0 and (steps == 1).mean() > 0.8
         is_signal = names_an_ecg(name) or millivolts_per(unit)
-        is_time = kind is Kind.CLOCK or (header.names_time(title) and not millivolts_per(unit))
-        if is_time or (rises and not is_signal and not names_something_else(name)) or (rises and counts):
+        is_other = names_something_else(name)
+        may_be_time = len(layout.kinds) > 1 and (rises or not is_signal)
+        is_time = kind is Kind.CLOCK or (
+            may_be_time and bool(header.names_time(title) or (rises and header.seconds_per(unit)))
+        )
+        if is_time or (rises and (header.names_a_counter(name) if is_signal else counts or not is_other)):
             seconds = 1.0 if kind is Kind.CLOCK else header.seconds_per(unit)
             clock = Clock(column, seconds, kind is Kind.CLOCK, counts and not seconds, _resolution(cells))
             if steps.any():
-                unevenness = round(float(steps.std() / np.abs(steps).mean()), 2)
+                usual = np.median(steps)
+                unevenness = round(float((np.abs(steps - usual) >= 0.1 * usual).mean()), 1)
                 clocks.append(((not is_time, seconds is None, unevenness, clock.is_text), clock))
-        elif header.RATE_KEY.search(name.casefold()) and len(values) and not steps.any():
+        elif RATE_KEY.search(name.casefold()) and len(values) and not steps.any():
             facts.fs, facts.fs_is_certain = facts.fs or float(values[0]), True
         else:
             varies = len(np.unique(values)) > 2 and not counts and not rises
@@ -152,10 +169,10 @@ def describe_columns(layout: Layout) -> Columns:
             "It names one lead, but has several columns of values. Add a header row that names them."
         )
     clock_ = min(clocks, key=lambda entry: entry[0])[1] if clocks else None
-    return Columns(channels, clock_, max(len(layout.kinds), len(titles)), facts.fs, facts.fs_is_certain)
+    return Columns(channels, clock_, max(len(layout.kinds), len(titles)), facts.fs, facts.fs_is_certain, hint)
 
 
-def _channel(name: str, unit: str, facts: header.Facts, column: int, certain: bool, varies: bool) -> Channel:
+def _channel(name: str, unit: str, facts: Facts, column: int, certain: bool, varies: bool) -> Channel:
     aliases = (name, f"column {column + 1}")
     if sensor := facts.sensors.get(name):
         return Channel(f"{sensor} {name}", unit, (*aliases, sensor), varies)

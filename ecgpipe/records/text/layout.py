@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.text.cells import CLOCK, MISSING, NUMBER, tidy
-from ecgpipe.records.text.header import heads_a_table, says_one_lead
+from ecgpipe.records.text.facts import read_facts
+from ecgpipe.records.text.header import heads_a_table
 
 HEAD_BYTES = 1 << 20
 MAX_COLUMNS = 1000
@@ -118,7 +119,7 @@ def _kinds(body: list[str], separator: str) -> list[Kind]:
 
 
 def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[Kind]) -> int:
-    """The first of three rows of samples in a row, or the first below a header."""
+    """Where three rows of samples follow each other, or a faulty row just above that place."""
 
     def fits(i: int) -> bool:
         pairs = list(zip(map(kind_of, split(lines[i], separator)), kinds, strict=False))
@@ -127,13 +128,19 @@ def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[
             for found, kind in pairs
         )
 
+    def has_numbers(i: int) -> bool:
+        found = [kind_of(cell) for cell in split(lines[i], separator)]
+        return (Kind.NUMBER in found or Kind.CLOCK in found) and read_facts([lines[i]]).fs is None
+
     for n, i in enumerate(filled):
-        if fits(i) and (
-            all(map(fits, filled[n + 1 : n + 3]))
-            or (n > 0 and len(kinds) > 1 and heads_a_table(split(lines[filled[n - 1]], separator)))
-        ):
-            return i
-    if len(filled) < 50 and any(heads_a_table(split(lines[i], separator)) for i in filled):
+        if all(map(fits, filled[n : n + 3])):
+            # Faulty rows right below the header belong to the table, where they get their message.
+            first = n
+            while first > max(n - 3, 0) and has_numbers(filled[first - 1]):
+                first -= 1
+            header = split(lines[filled[first - 1]], separator) if first else []
+            return filled[first] if len(header) == len(kinds) > 1 and heads_a_table(header) else i
+    if len(filled) < 30 and heads_a_table(split(lines[filled[-1]], separator)):
         raise InputError("It holds no samples.")
     raise InputError(
         f"It is no recording: its first {len(lines):,} lines hold no table of numbers. ecgpipe reads WFDB, "
@@ -157,11 +164,11 @@ def _commas_are_decimal(rows: list[str], above: list[str]) -> bool:
         return True
     last = next((line for line in reversed(above) if not is_blank(line)), "")
     names = [name for name in split(last, ",") if name.strip()]
-    if says_one_lead(above) or (len(names) == 1 and heads_a_table(names)):
+    if read_facts(above).lead or (len(names) == 1 and heads_a_table(names)):
         return True
     if len(names) == 2:
         return False
     raise InputError(
-        f"Line {len(above) + 1} and those below could each be two whole numbers, or one with a decimal comma. "
-        "Add a header row that names the columns, such as 'ECG' or 'I,II'."
+        f"Line {len(above) + 1} and those below could each be two whole numbers, or one with a decimal "
+        "comma. Add a header row that names the columns, such as 'ECG' or 'I,II'."
     )

@@ -24,14 +24,14 @@ def read_text(path: Path, fs: float | None, unit: str | None, lead: str | None) 
     layout = find_layout(path)
     columns = describe_columns(layout)
     if not columns.channels:
-        raise InputError("It has no column of signal values, only times, counters or text.")
+        raise InputError(f"It has no column of signal values.{columns.hint}")
     offered = list(columns.channels.items())
     chosen = dict(offered[i] for i in choose_channels([channel for _, channel in offered], lead))
     scales = [scale_of(channel, unit) for channel in chosen.values()]
-    for column in chosen:
+    for column in [*chosen, *([columns.clock.column] if columns.clock else [])]:
         check_digit_groups(layout, column)
     if not (columns.clock or columns.fs or fs):
-        raise _no_rate("It states no sampling rate and has no column of times.")
+        raise _no_rate(f"It states no sampling rate and has no column of times.{columns.hint}")
     rows_at_most = size // (2 * len(layout.kinds) - 1) + 1
     row_bytes = np.mean([len(layout.separator.join(row)) + 1 for row in layout.sample[-200:]])
     if size / row_bytes * len(chosen) > 2 * MAX_SAMPLES:
@@ -46,7 +46,12 @@ def read_text(path: Path, fs: float | None, unit: str | None, lead: str | None) 
 
     rate, timing = _rate(columns, table.take_steps(), steps.first, fs)
     signal = table.signal(timing)
-    return Recording(signal, rate, tuple(channel.name for channel in chosen.values()), all(scales))
+    filled = [i for i, row in enumerate(signal) if not np.isnan(np.fmax.reduce(row))]
+    if not filled:
+        raise InputError("It holds no samples: every value is missing.")
+    names = [channel.name for channel in chosen.values()]
+    signal = signal if len(filled) == len(signal) else signal[filled]
+    return Recording(signal, float(rate), tuple(names[i] for i in filled), all(scales))
 
 
 class _Table:

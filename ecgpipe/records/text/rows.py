@@ -87,6 +87,8 @@ class RowReader:
                     column_types=types, include_columns=list(types), null_values=MISSING, decimal_point=mark
                 ),
             )
+            if b'"' in block and len(table) < block.count(b"\n"):  # An open quote has swallowed lines.
+                return None
             read = [table[str(i)].chunk(0) for i in self._wanted]
             if read[0].null_count:  # Perhaps empty lines.
                 return None
@@ -119,7 +121,10 @@ class RowReader:
             try:
                 row = [to_number(cells[i]) for i in numeric]
                 time = cells[self._wanted[0]].strip()
-                if self._clock_is_text and not (CLOCK.fullmatch(time) or time in MISSING):
+                if time in MISSING:
+                    if self._layout.kinds[0] is not Kind.TEXT and kind_of(cells[0]) is Kind.TEXT:
+                        raise ValueError
+                elif self._clock_is_text and not CLOCK.fullmatch(time):
                     raise ValueError
             except ValueError:
                 self._pass_text(number, cells, is_unfinished)
@@ -155,8 +160,8 @@ class RowReader:
             raise self._fault(self._footer[0], "has a value that is not a number")
         if self._blank_lines > _LONGEST_BREAK and not self._has_clock:
             raise InputError(
-                f"The {self._blank_lines:,} empty lines above line {number:,} may or may not be missing samples. "
-                "Write NaN in each if they are, or delete them."
+                f"The {self._blank_lines:,} empty lines above line {number:,} may or may not be missing "
+                "samples. Write NaN in each if they are, or delete them."
             )
         self._blank_lines = 0
 

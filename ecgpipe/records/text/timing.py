@@ -83,9 +83,10 @@ def measure(steps: np.ndarray, resolution: float, column: int) -> Timing:
     steps = steps[1:]
     threshold, tick = _dropout_threshold(steps, resolution)
     if steps.min() < -threshold or threshold <= 0 or steps.sum(dtype=np.float64) <= 0:
+        row = np.argmax(steps < -threshold) + 2
         raise InputError(
-            f"The times in column {column + 1} run backwards at row {np.argmax(steps < -threshold) + 2:,} of the "
-            "samples. Sort the rows by time, or split the file if it holds several recordings."
+            f"The times in column {column + 1} run backwards at row {row:,} of the samples. Sort the rows by "
+            "time, or split the file if it holds several recordings."
         )
     gaps = np.flatnonzero(steps > threshold)
     jumps = steps[gaps].astype(np.float64)
@@ -105,7 +106,7 @@ def measure(steps: np.ndarray, resolution: float, column: int) -> Timing:
     allowed = 0.05 + 0.002 * elapsed[-1] + (2 + np.sqrt(len(gaps))) * max(tick, resolution)
     if not period > 0 or np.abs(elapsed - rows * period).max() > allowed:
         raise InputError(
-            f"The times in column {column + 1} are not evenly spaced: the sampling rate changes along the file. "
+            f"The times in column {column + 1} are not evenly spaced: the rate changes along the file. "
             "Split it where the rate changes or, if the times are wrong, delete that column and give --fs."
         )
     missing = np.rint(jumps / period - (tick / period if is_packets else 1))

@@ -199,11 +199,6 @@ function drawBeats(pen, x, y, width, bottom) {
     }
     pen.fillText(letter, left, 14);
   }
-  if (view.selected >= 0) {
-    const half = Math.max(4, (0.3 * width) / view.span);
-    pen.fillStyle = "rgba(240, 228, 66, 0.25)";
-    pen.fillRect(x(beats[view.selected]) - half, LETTER_ROW, 2 * half, bottom - LETTER_ROW);
-  }
 }
 
 function drawTrace() {
@@ -214,13 +209,18 @@ function drawTrace() {
   const centre = lows.length ? (quantile(lows, 0.15) + quantile(highs, 0.85)) / 2 : 0;
   const y = (value) => clamp((bottom + LETTER_ROW) / 2 - (value - centre) * view.gain * millimetre(), -9, height);
   const large = drawPaper(pen, x, width, bottom);
-  shadeUnreadable(pen, x, from, to, bottom);
+  if (view.selected >= 0) {
+    const half = Math.max(4, (0.3 * width) / view.span);
+    pen.fillStyle = "rgba(240, 228, 66, 0.25)";
+    pen.fillRect(x(beats[view.selected]) - half, LETTER_ROW, 2 * half, bottom - LETTER_ROW);
+  }
   pen.strokeStyle = pen.fillStyle = INK;
   pen.lineWidth = view.span > 60 ? 1 : 1.3;
   strokeSignal(pen, x, y, from, Math.min(to, data.duration));
   pen.save();
   drawBeats(pen, x, y, width, bottom);
   pen.restore();
+  shadeUnreadable(pen, x, from, to, bottom);
   pen.clearRect(0, bottom + 1, width, AXIS_ROW);
   drawTimeAxis(pen, x, from, to, width, height);
 
@@ -290,7 +290,7 @@ function drawRateChart() {
     if (!entry.abnormal || ticked[kinds[i]] === left) return;
     ticked[kinds[i]] = left;
     pen.fillStyle = entry.colour;
-    pen.fillRect(left, lane * shown.indexOf(entry), 2, lane);
+    pen.fillRect(left - 1, 1 + lane * shown.indexOf(entry), beats.length < width / 8 ? 5 : 2, lane);
   });
   drawTimeAxis(pen, rateX, 0, data.duration, width, height);
   rateImage = rate.width ? pen.getImageData(0, 0, rate.width, rate.height) : undefined;
