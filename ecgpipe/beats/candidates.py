@@ -76,16 +76,16 @@ def working_step(fs: float) -> int:
     return max(1, int(fs / LOWEST_WORKING_HZ))
 
 
-def slope_blocks(signal: np.ndarray, fs: float, size: int = BLOCK) -> Iterator[Block]:
-    """The derivative, `size` working samples at a time. Unlike the signal, it can be bridged with zeros."""
+def slope_blocks(signal: np.ndarray, fs: float) -> Iterator[Block]:
+    """The derivative, a block at a time. Unlike the signal, it can be bridged with zeros."""
     step = working_step(fs)
     margin, flat = round(MARGIN_S * fs / step), round(FLAT_S * fs / step)
     length = len(signal) // step
     fade = np.arange(0, 1, step / (FADE_S * fs))  # Hum that is cut off at either end looks like a beat.
     precision = np.float32 if signal.dtype == np.float32 else np.float64
-    for start in range(0, length, size):
+    for start in range(0, length, BLOCK):
         origin = max(0, start - margin)
-        part = np.require(signal[origin * step : (start + size + margin) * step], precision, "CAWE")
+        part = np.require(signal[origin * step : (start + BLOCK + margin) * step], precision, "CAWE")
         slope = np.empty(len(part) // step, np.float32)
         _fill_slope(part, step, slope)
         _level_flat_edges(slope, flat)
@@ -93,7 +93,7 @@ def slope_blocks(signal: np.ndarray, fs: float, size: int = BLOCK) -> Iterator[B
             slope[: len(fade)] *= fade[: len(slope)]
         if origin + len(slope) == length:
             slope[::-1][: len(fade)] *= fade[: len(slope)]
-        yield Block(slope, origin, start - origin, min(start + size, length) - origin)
+        yield Block(slope, origin, start - origin, min(start + BLOCK, length) - origin)
 
 
 def band_pass(rate: float) -> np.ndarray:

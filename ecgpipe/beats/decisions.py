@@ -7,7 +7,7 @@ beats has a cost. The beats are the sequence that earns most. So a cost of log 2
 import numpy as np
 
 from ecgpipe.beats.candidates import Candidates
-from ecgpipe.beats.sliding import running_median
+from ecgpipe.beats.sliding import higher_between, running_median
 from ecgpipe.jit import kernel
 
 # The first pass knows no beats yet. Its levels are the strongest and weakest peaks of short slots.
@@ -105,8 +105,7 @@ def _adaptive_threshold(strength: np.ndarray, beats: np.ndarray) -> tuple[np.nda
     )
     at_beats = SIGNAL_SHARE * signal + MEAN_NOISE_SHARE * mean_noise + PEAK_NOISE_SHARE * peak_noise
     # Between two beats the higher threshold holds: the larger beat's P or T wave lies there.
-    higher = np.maximum(np.append(at_beats[0], at_beats), np.append(at_beats, at_beats[-1]))
-    threshold = np.repeat(higher, np.diff(beats, prepend=0, append=len(strength)))
+    threshold = higher_between(at_beats, beats, len(strength))
     threshold[beats] = at_beats
     return threshold, mean_noise / signal
 

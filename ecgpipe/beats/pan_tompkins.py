@@ -17,6 +17,7 @@ Departures from the paper, which worked on a live signal at 200 Hz:
   T-wave window follows the heart rate, and curvature takes the place of slope.
 - P waves are rejected as well, and an early beat needs more strength, the more so in noise.
 - The refractory period is 220 ms, not 200.
+- Search-back also takes faint peaks in a pause, if they are shaped like the beats around them.
 - Gaps and flat stretches are bridged, so that their edges are not taken for beats.
 - A detection sits on the largest deflection of the band-passed signal.
 """

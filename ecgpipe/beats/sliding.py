@@ -34,6 +34,12 @@ def _add_eight_taps(values: np.ndarray, taps: np.ndarray, out: np.ndarray) -> No
         out[i] += near + far
 
 
+def higher_between(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
+    """Fill `length` positions from the values at rising `places`: between two places, the higher of theirs."""
+    higher = np.maximum(np.append(values[0], values), np.append(values, values[-1]))
+    return np.repeat(higher, np.diff(places, prepend=0, append=length))
+
+
 def running_median(values: np.ndarray, width: int) -> np.ndarray:
     """The median of the `width` (odd) finite values around each. Unlike a mean, it follows a step at once.
 
