@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ecgpipe.beats.pan_tompkins import detect_beats
     from ecgpipe.errors import InputError
+    from ecgpipe.model import load_model
 
-__all__ = ["InputError", "detect_beats"]
+__all__ = ["InputError", "detect_beats", "load_model"]
 
 # Imported on first use, so that `ecgpipe --help` does not wait for numba.
-_HOMES = {"InputError": "errors", "detect_beats": "beats.pan_tompkins"}
+_HOMES = {"InputError": "errors", "detect_beats": "beats.pan_tompkins", "load_model": "model"}
 
 
 def __getattr__(name: str) -> Any:

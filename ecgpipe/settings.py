@@ -1,6 +1,7 @@
 """Types for settings, and one way to check them and word the complaint."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from functools import cache
 from typing import Annotated, Any, TypeVar, get_type_hints
 
@@ -41,10 +42,8 @@ S = TypeVar("S", bound=Settings)
 def settings_of(cls: type) -> type[Settings]:
     """The settings of a dataclass, from its annotated fields and their defaults."""
     hints = get_type_hints(cls, include_extras=True)
-    fields: dict[str, Any] = {
-        name: (hints[name], field.default) for name, field in vars(cls)["__dataclass_fields__"].items()
-    }
-    return create_model(cls.__name__, __base__=Settings, **fields)
+    declared: dict[str, Any] = {field.name: (hints[field.name], field.default) for field in fields(cls)}
+    return create_model(cls.__name__, __base__=Settings, **declared)
 
 
 def check(model: type[S], values: Any, where: str) -> S:

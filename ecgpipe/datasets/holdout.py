@@ -1,8 +1,19 @@
-"""Hold out whole patients so that every class keeps its share."""
+"""Draw beats and patients so that every class keeps its share."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 _TRIALS = 200
+
+
+def even_quotas(codes: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, int]]:
+    """Each class's rows and how many to keep, so that `most` are shared as evenly as the classes allow."""
+    members = sorted((np.flatnonzero(codes == code) for code in np.unique(codes)), key=len)
+    for index, rows in enumerate(members):
+        quota = max(1, min(len(rows), most // (len(members) - index)))
+        most -= quota
+        yield rows, quota
 
 
 def hold_out(
@@ -17,7 +28,7 @@ def hold_out(
         held = np.zeros(len(codes), bool)
         for code in np.unique(codes):
             rows = rng.permutation(np.flatnonzero(codes == code))
-            held[rows[: min(round(fraction * len(rows)), len(rows) - 1)]] = True
+            held[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
         return held
 
     names, member = np.unique(groups, return_inverse=True)

@@ -1,7 +1,7 @@
 """What all learners share: checks, the validation hold-out, scaling, class weights and prediction."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from ecgpipe.datasets.holdout import hold_out
+from ecgpipe.datasets.holdout import even_quotas, hold_out
 from ecgpipe.evolution.loop import Monitor, Row
 from ecgpipe.parallel import one_blas_thread
 from ecgpipe.predictors.base import Predictor, Standardised
@@ -21,7 +21,7 @@ _CONSTANT_BELOW = 1e-12
 @dataclass(frozen=True)
 class Beats:
     X: np.ndarray
-    """float32, C order, standardised."""
+    """float32, C order, standardised unless the learner reads raw beats."""
     y: np.ndarray
     """int32 class numbers."""
     weight: np.ndarray
@@ -35,11 +35,8 @@ class Beats:
         """At most `most` beats, shared evenly among the classes. Each class keeps its total weight."""
         if most is None or len(self.y) <= most:
             return self
-        members = sorted((np.flatnonzero(self.y == label) for label in np.unique(self.y)), key=len)
         weight, chosen = self.weight.copy(), []
-        for index, rows in enumerate(members):
-            quota = max(1, min(len(rows), most // (len(members) - index)))
-            most -= quota
+        for rows, quota in even_quotas(self.y, most):
             weight[rows] *= len(rows) / quota
             chosen.append(rng.choice(rows, quota, replace=False))
         return Beats(self.X, self.y, weight).take(np.sort(np.concatenate(chosen)))
@@ -73,6 +70,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     random_state: the seed. One seed gives one result, for any `n_jobs`.
     n_jobs: threads; -1 is every core.
     """
+
+    reads_raw: ClassVar[bool] = False
+    """True for a learner that takes raw beats, unscaled, whatever the study's representation."""
 
     balance: Probability = 0.5
     validation_fraction: Fraction = 0.2
@@ -120,6 +120,8 @@ class Learner(ClassifierMixin, BaseEstimator):
 
         mean, spread = inputs.mean(axis=0, dtype=np.float64), inputs.std(axis=0, dtype=np.float64)
         scale = np.where(spread > _CONSTANT_BELOW, spread, 1.0)
+        if self.reads_raw:
+            mean, scale = np.zeros_like(mean), np.ones_like(scale)
         class_weight = np.bincount(codes).astype(np.float64) ** -checked.balance
 
         def prepare(rows: np.ndarray, classes: np.ndarray) -> Beats:

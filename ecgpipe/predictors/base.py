@@ -1,4 +1,4 @@
-"""What every trained model offers, and the two that wrap others."""
+"""What every trained model offers, and the simplest that wrap others."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -29,20 +29,32 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+class Wrapper(Predictor):
+    """Transforms the inputs for another model."""
+
+    inner: Predictor
+
+    @abstractmethod
+    def transform(self, X: np.ndarray) -> np.ndarray: ...
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        return self.inner.probabilities(self.transform(X))
+
+    @property
+    def size(self) -> int:
+        return self.inner.size
+
+
 @dataclass(frozen=True)
-class Standardised(Predictor):
+class Standardised(Wrapper):
     """Centres and scales the inputs with the training beats' statistics."""
 
     mean: np.ndarray
     scale: np.ndarray
     inner: Predictor
 
-    def probabilities(self, X: np.ndarray) -> np.ndarray:
-        return self.inner.probabilities((np.asarray(X, np.float64) - self.mean) / self.scale)
-
-    @property
-    def size(self) -> int:
-        return self.inner.size
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return (np.asarray(X, np.float64) - self.mean) / self.scale
 
 
 @dataclass(frozen=True)

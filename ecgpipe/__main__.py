@@ -1,0 +1,3 @@
+from ecgpipe.cli import app
+
+app(prog_name="ecgpipe")

@@ -1,0 +1,149 @@
+"""The `ecgpipe` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecgpipe.console import Jobs, StudyName, describe, new_app, plain_errors, progress
+from ecgpipe.errors import InputError
+
+app = new_app("Classify single ECG beats, with honest scores on unseen patients. Not a medical device.")
+
+
+@app.command()
+@plain_errors
+def predict(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="WFDB, EDF or delimited text.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Each file's results go to DIR/<its stem>/.")],
+    model: Annotated[
+        Path | None, typer.Option(help="A model file. Default: the bundled arrhythmia model.")
+    ] = None,
+    fs: Annotated[
+        float | None, typer.Option(metavar="HZ", help="The sampling rate, if the file states none.")
+    ] = None,
+    lead: Annotated[str | None, typer.Option(metavar="NAME", help="The lead or column to read.")] = None,
+    unit: Annotated[
+        str | None, typer.Option("--unit", metavar="UNIT", help="mV, uV or V, if the file states none.")
+    ] = None,
+) -> None:
+    """Label each beat of your own recordings."""
+    from ecgpipe.model import load_model
+    from ecgpipe.results.predict import predict_file
+
+    loaded, failures = load_model(model), 0
+    for file in files:
+        try:
+            folder, summary = predict_file(loaded, file, out, fs, lead, unit)
+        except (InputError, OSError, MemoryError) as error:
+            typer.echo(f"Error: {describe(error)}", err=True)
+            failures += 1
+            continue
+        counts = ", ".join(f"{count:,} {name}" for name, count in summary["class_counts"].items() if count)
+        verdict = f"; verdict {summary['verdict']}" if "verdict" in summary else ""
+        typer.echo(f"{file}: {counts}{verdict}. See {folder / 'report.html'}")
+    if failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+@plain_errors
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make it.")]) -> None:
+    """Create a git and DVC project. Nothing is ever overwritten."""
+    from ecgpipe.project.init import init_project
+
+    init_project(folder)
+    typer.echo(
+        f"Created a project in {folder}. Choose its studies in params.yaml, then run `ecgpipe repro` there."
+    )
+
+
+def _reproduce(folder: Path, jobs: int, stages: Sequence[str] = ()) -> None:
+    from ecgpipe.project.repro import reproduce
+
+    failed = reproduce(folder, jobs, stages, typer.echo)
+    for stage, output in failed.items():
+        typer.echo(f"\n{stage} failed:\n{output}", err=True)
+    if failed:
+        raise typer.Exit(1)
+
+
+@app.command()
+@plain_errors
+def repro(
+    stages: Annotated[list[str] | None, typer.Argument(help="Only these stages, and what they need.")] = None,
+    jobs: Jobs = 0,
+) -> None:
+    """Do what `dvc repro` does, with independent stages side by side."""
+    _reproduce(Path(), jobs, stages or ())
+
+
+@app.command()
+@plain_errors
+def demo(
+    keep: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Make the project here, and keep it.")
+    ] = None,
+    jobs: Jobs = 0,
+) -> None:
+    """Run the whole pipeline on a simulated cohort, offline, and print the results."""
+    from ecgpipe.project.demo import make_demo_project
+    from ecgpipe.results.leaderboard import results_text
+
+    with tempfile.TemporaryDirectory(prefix="ecgpipe-demo-", ignore_cleanup_errors=True) as scratch:
+        folder = keep or Path(scratch)
+        make_demo_project(folder)
+        _reproduce(folder, jobs)
+        typer.echo(f"\n{results_text(folder, None)}")
+    typer.echo(
+        f"The report is {keep / 'data/report.html'}."
+        if keep
+        else "Add --keep DIR to keep the project and its report."
+    )
+
+
+@app.command()
+@plain_errors
+def results(
+    rev: Annotated[
+        str | None, typer.Argument(help="A commit, branch or tag to show the change since.")
+    ] = None,
+) -> None:
+    """Print the leaderboard."""
+    from ecgpipe.results.leaderboard import results_text
+
+    typer.echo(results_text(Path(), rev))
+
+
+@app.command()
+@plain_errors
+def crossval(
+    study: StudyName,
+    learners: Annotated[list[str], typer.Argument(metavar="LEARNER...", help="Blocks under `learners`.")],
+    folds: Annotated[int, typer.Option(min=2, help="How many groups of patients.")] = 5,
+    seed: Annotated[int, typer.Option(min=0, help="Draws the folds.")] = 0,
+    jobs: Jobs = 0,
+) -> None:
+    """Cross-validate by patient, without the test split. Choose settings by this."""
+    own_code = Path("ecgpipe", "cli.py")
+    if own_code.is_file() and not own_code.samefile(
+        __file__
+    ):  # A project trains with its own copy of the code.
+        raise typer.Exit(subprocess.call([sys.executable, "-m", "ecgpipe", *sys.argv[1:]]))
+    from ecgpipe.datasets.dataset import Dataset
+    from ecgpipe.params import load_params
+    from ecgpipe.results.tables import crossval_text
+    from ecgpipe.training.crossval import cross_validate
+
+    params = load_params()
+    params.study(study)
+    estimators = {name: params.learner(name).estimator for name in learners}
+    _reproduce(Path(), jobs, [f"split@{study}"])
+    data = Dataset.open(study)
+    with progress("Fits") as show:
+        outcomes = cross_validate(data, estimators, folds, seed, jobs or -1, show)
+    typer.echo(crossval_text(data.description, outcomes))

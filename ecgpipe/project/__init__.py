@@ -1,0 +1,1 @@
+"""Make a project, and run its pipeline."""

@@ -1,0 +1,102 @@
+"""Figures of what each learner found. They follow the data, so a new learner gets those that apply to it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecgpipe.results.canvas import COLOURS, Gallery
+
+_SEARCH = "What the searches found"
+_RIVALS = ("ga", "hill_climb")
+
+
+def draw_curves(gallery: Gallery, curves: dict[str, pd.DataFrame]) -> None:
+    for learner, curve in curves.items():
+        with gallery.draw("Learning curves", f"{learner}-curve", learner, (3.6, 2.4)) as axes:
+            for column in ("train_error", "validation_error"):
+                axes.plot(curve["step"], curve[column], label=column.removesuffix("_error"))
+            axes.set(xlabel="epoch or generation", ylabel="error")
+            axes.legend(loc="upper right")
+        if "momentum" in curve:
+            with gallery.draw(
+                _SEARCH, f"{learner}-tuning", f"{learner}: settings by epoch", right=0.65
+            ) as axes:
+                for side, column, colour in zip(
+                    (axes, axes.twinx()), ("learning_rate", "momentum"), COLOURS, strict=False
+                ):
+                    side.plot(curve["step"], curve[column], color=colour, drawstyle="steps-post", lw=1)
+                    side.set_ylabel(column.replace("_", " "), color=colour)
+                axes.set_xlabel("epoch")
+        if "fitness" in curve:
+            with gallery.draw(_SEARCH, f"{learner}-fitness", f"{learner}: fitness by generation") as axes:
+                for column in [name for name in curve if "fitness" in str(name)]:
+                    axes.plot(curve["step"], curve[column], label=str(column).replace("_", " "))
+                axes.set(xlabel="generation")
+                axes.legend()
+    if all(name in curves for name in _RIVALS):
+        with gallery.draw(_SEARCH, "ga-and-hill_climb", "ga beside hill_climb") as axes:
+            for name, colour in zip(_RIVALS, COLOURS, strict=False):
+                for column, dashes in (("train_error", "-"), ("validation_error", ":")):
+                    label = f"{name}, {column.removesuffix('_error')}"
+                    axes.plot(
+                        curves[name]["evaluations"], curves[name][column], dashes, color=colour, label=label
+                    )
+            axes.set(xlabel="evaluations", ylabel="error")
+            axes.locator_params("x", nbins=5)
+            axes.legend()
+
+
+def _draw_lengths(gallery: Gallery, learner: str, table: pd.DataFrame) -> None:
+    ticks = table.drop_duplicates("length")
+    for column, label in (("validation_macro_f1", "validation macro F1"), ("size", "weights")):
+        with gallery.draw(
+            _SEARCH, f"{learner}-{column}", f"{learner}: {label} by beat length", left=0.75
+        ) as axes:
+            for inner, rows in table.groupby("learner"):
+                axes.plot(np.log(rows["length"]), rows[column], "o-", label=inner)
+            labels = [f"{row.length} | {row.rate_hz:.0f}" for row in ticks.itertuples()]
+            axes.set_xticks(np.log(ticks["length"]), labels, size=7)
+            axes.set(xlabel="values a lead | effective rate in Hz", ylabel=label)
+            axes.legend()
+
+
+def draw_findings(gallery: Gallery, learner: str, details: dict[str, Any]) -> None:
+    if "lengths" in details:
+        _draw_lengths(gallery, learner, pd.DataFrame(details["lengths"]))
+    if details.get("species"):
+        sizes = (
+            pd.DataFrame(details["species"]).pivot(index="step", columns="species", values="size").fillna(0)
+        )
+        with gallery.draw(_SEARCH, f"{learner}-species", f"{learner}: species over time") as axes:
+            for index, (_, top) in enumerate(reversed(list(sizes.cumsum(axis=1).items()))):
+                axes.fill_between(sizes.index, top, color=COLOURS[index % len(COLOURS)], lw=0)
+            axes.set(xlabel="generation", ylabel="networks")
+            axes.margins(0)
+    if details.get("trade_off"):
+        table = pd.DataFrame(details["trade_off"]).sort_values("connections", kind="stable")
+        with gallery.draw(_SEARCH, f"{learner}-trade-off", f"{learner}: score against connections") as axes:
+            axes.plot(
+                table["connections"], table["validation_macro_f1"], ".", ms=4, alpha=0.5, label="candidates"
+            )
+            best = table["validation_macro_f1"].cummax()
+            axes.plot(table["connections"], best, drawstyle="steps-post", label="best up to this size")
+            axes.set(xlabel="connections", ylabel="validation macro F1")
+            axes.legend(loc="lower right")
+
+
+def draw_roc(gallery: Gallery, details: dict[str, dict[str, Any]], classes: list[str], unit: str) -> None:
+    for index, name in list(enumerate(classes))[len(classes) == 2 :]:
+        with gallery.draw(
+            "ROC curves", f"roc-{index}", f"{name} against the rest, by {unit}", (3.6, 3.2)
+        ) as axes:
+            named = [learner for learner in ("champion", "baseline", "backprop") if learner in details]
+            for learner in [*named, *(learner for learner in details if learner not in named)]:
+                hits = details[learner]["roc"][name]
+                look: dict[str, Any] = (
+                    {"label": learner, "zorder": 3} if learner in named else {"color": "#cccccc", "lw": 0.8}
+                )
+                axes.plot(np.linspace(0, 1, len(hits)), hits, **look)
+            axes.plot([], [], color="#cccccc", label="the others")
+            axes.set(xlabel="false positive rate", ylabel="true positive rate")
+            axes.legend(loc="lower right")

@@ -1,0 +1,1 @@
+"""Train a learner on a study, score it, and write what it found."""

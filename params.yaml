@@ -1,0 +1,273 @@
+# docs/parameters.md explains every setting.
+
+studies:
+  infarction:
+    source: {kind: ptb-xl, watch: ecgpipe/records, version: 1.0.3, ecg_id_below: 2000, rate: 100}
+    leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
+    representation: [rhythm, waves]
+    window_s: [-0.3, 0.5]
+    max_inputs: 48
+    split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
+    measure: record_auc
+
+  arrhythmia:
+    source:
+      kind: annotated
+      watch: ecgpipe/records
+      database: mitdb
+      version: 1.0.0
+      classes: {N: NLRej, S: AaJS, V: VE, F: F}
+      # DS1 without 201, who is the same person as 202 in DS2.
+      records: [101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122, 124, 203, 205, 207, 208, 209, 215, 220, 223, 230]
+      test_records: [100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210, 212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234]
+    leads: [MLII]
+    representation: [rhythm, shape]
+    window_s: [-0.3, 0.5]
+    augment: [leads, rhythms]
+    max_inputs: null
+    split: {by: patient, validation: 0.25, seed: 0}
+    measure: macro_f1
+    measure_classes: [N, S, V]
+
+  holter:
+    source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}
+    representation: [rhythm, shape, waves]
+    window_s: [-0.3, 0.5]
+    beats_per_record: 76
+    max_inputs: null
+    split: {by: patient, validation: 0.25, test: 0.333, seed: 0}
+    measure: macro_f1
+
+  holter_by_beat: # patients leak across this split
+    source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}
+    representation: [raw]
+    window_s: [-0.3, 0.5]
+    beats_per_record: 76
+    max_inputs: null
+    split: {by: beat, validation: 400, test: 400, seed: 0}
+    measure: macro_f1
+
+learners:
+  baseline:
+    rounds: 150
+    learning_rate: 0.08
+    max_depth: 4
+    max_features: 0.2
+    l2_regularization: 10.0
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  backprop:
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    hidden_layer_sizes: [64]
+    epochs: 100
+    batch_size: 32
+    learning_rate: 0.02
+    momentum: 0.9
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  ga:
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    hidden_layer_sizes: [20]
+    generations: 2000
+    components: 48
+    fitness_beats: 2048
+    mutation: normal
+    mutation_scale: 0.2
+    population_size: 50
+    selection: tournament
+    tournament_size: 4
+    elitism: 2
+    replacement: generational
+    crossover: neurons
+    crossover_points: 4
+    crossover_probability: 0.9
+    mutation_probability: 0.01
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  hill_climb:
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    hidden_layer_sizes: [20]
+    generations: 200000
+    components: 48
+    fitness_beats: 2048
+    mutation: normal
+    mutation_scale: 0.2
+    children: 2
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  tuned_backprop:
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    hidden_layer_sizes: [64]
+    epochs: 60
+    epoch_beats: 12000
+    batch_size: 32
+    max_learning_rate: 0.08
+    population_size: 10
+    base: 2
+    digits: 6
+    selection: rank
+    crossover_probability: 0.8
+    mutation_probability: 0.1
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  downsample:
+    lengths: [401, 201, 101, 51, 26, 13]
+    learners: [backprop, ga]
+    epochs: 30
+    generations: 100
+    max_beats: 4000
+    tolerance: 0.01
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  neat:
+    population_size: 32
+    generations: 6000
+    patience: null
+    batch_size: 1024
+    max_hidden: 80
+    max_synapses: 640
+    initial_synapses: 1.0
+    activations: [sigmoid, tanh, relu, gaussian]
+    size_penalty: 5e-05
+    weight_decay: 0.0001
+    max_species: 4
+    compatibility_threshold: 1.5
+    stagnation: 30
+    selection: tournament
+    crossover_probability: 0.5
+    add_neuron_rate: 0.2
+    add_synapse_rate: 1.0
+    toggle_neuron_rate: 0.02
+    toggle_synapse_rate: 0.1
+    weight_rate: 1.0
+    bias_rate: 0.2
+    activation_rate: 0.02
+    parameter_rate: 0.2
+    mutation_scale: 1.0
+    mutation: normal
+    mutate_weak_neurons: false
+    gradient_steps: 0
+    learning_rate: 0.1
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  svm_ga:
+    population_size: 24
+    generations: 12
+    kernels: [linear, polynomial, sigmoid, gaussian, laplacian, rational_quadratic, inverse_multiquadric, manhattan]
+    compositions: [scaled, weighted, exponential, product, sum]
+    fitness: macro_f1
+    search_beats: 1200
+    max_beats: 6000
+    selection: tournament
+    elitism: 2
+    crossover_probability: 0.7
+    mutation_probability: 0.35
+    mutation_scale: 0.15
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  topology_matrix:
+    encoding: matrix
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    search: ga
+    population_size: 20
+    generations: 20
+    selection: tournament
+    elitism: 4
+    crossover_probability: 0.7
+    mutation_probability: 0.05
+    resize_probability: 0.2
+    size_penalty: 0.02
+    input_neurons: 128
+    hidden_neurons: 20
+    loop_steps: 2
+    epochs: 10
+    fitness_beats: 6000
+    batch_size: 64
+    learning_rate: 0.1
+    momentum: 0.9
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  topology_list:
+    encoding: list
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    search: ga
+    population_size: 20
+    generations: 20
+    selection: tournament
+    elitism: 4
+    crossover_probability: 0.7
+    mutation_probability: 0.05
+    resize_probability: 0.2
+    size_penalty: 0.02
+    input_neurons: 128
+    hidden_neurons: 20
+    loop_steps: 2
+    epochs: 10
+    fitness_beats: 6000
+    batch_size: 64
+    learning_rate: 0.1
+    momentum: 0.9
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+  topology_lsystem:
+    encoding: lsystem
+    activation: relu
+    loss: cross_entropy
+    weight_decay: 0.001
+    search: ga
+    population_size: 20
+    generations: 20
+    selection: tournament
+    elitism: 4
+    crossover_probability: 0.7
+    mutation_probability: 0.05
+    resize_probability: 0.2
+    size_penalty: 0.02
+    input_neurons: 128
+    hidden_neurons: 20
+    loop_steps: 2
+    epochs: 10
+    fitness_beats: 6000
+    batch_size: 64
+    learning_rate: 0.1
+    momentum: 0.9
+    balance: 0.5
+    random_state: 0
+    repeats: 1
+
+bundled: # the model that `ecgpipe predict` uses by default
+  arrhythmia:
+    folds: 5
+    backprop: {hidden_layer_sizes: [32], epochs: 20, random_state: 0}

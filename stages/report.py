@@ -1,0 +1,12 @@
+from ecgpipe.console import run
+
+
+def main() -> None:
+    """Write metrics/leaderboard.md, metrics/headline.svg and data/report.html, which works offline."""
+    from ecgpipe.results.report import report
+
+    report()
+
+
+if __name__ == "__main__":
+    run(main)
