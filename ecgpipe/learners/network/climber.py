@@ -15,7 +15,7 @@ from ecgpipe.learners.network.tiles import Tiles, aligned, gene_sources, next_la
 from ecgpipe.learners.network.units import activate, output_error
 from ecgpipe.predictors.layered import layer_matrices
 
-# Rechenberg's rule: a step is steady when a share 1 / (1 + 2) of the children that take it improve.
+# Rechenberg's rule: a step is steady when a third of the children that take it improve.
 GROWTH = f32(1.5)
 SHRINKAGE = f32(1.5**-0.5)
 _SMALLEST_STEP, _LARGEST_STEP = f32(1e-4), f32(2)
@@ -73,7 +73,7 @@ def _copy(source: np.ndarray, target: np.ndarray, start: int, stop: int) -> None
 def _change(
     gene: int,
     change: f32,
-    keep: bool,
+    keep: np.bool_,
     weights: np.ndarray,
     wiring: _Wiring,
     tiles: Tiles,
@@ -87,7 +87,8 @@ def _change(
     while gene >= wiring.first_genes[layer + 1]:
         layer += 1
     neuron, column = divmod(gene - wiring.first_genes[layer], sizes[layer - 1] + 1)
-    row, is_bias = np.uint64(rows[layer] + neuron), column == sizes[layer - 1]
+    place = rows[layer] + neuron
+    row, is_bias = np.uint64(place), column == sizes[layer - 1]
     own, scores, spare, error = work[row], work[rows[last] : -2], work[-2:], 0.0
     for t in range(len(all_sums)):
         sums, values, X = all_sums[t], all_values[t], tiles.inputs[t]
@@ -97,7 +98,7 @@ def _change(
         for i in range(len(own)):
             own[i] = sums[row, i] + change * source[i]
         if keep:
-            _copy(work, sums, np.int64(row), np.int64(row) + 1)
+            _copy(work, sums, place, place + 1)
         if layer < last:
             activate(own, activation)
             for target in range(sizes[layer + 1]):
@@ -106,7 +107,7 @@ def _change(
                 for i in range(len(own)):
                     work[above, i] = sums[above, i] + outgoing * (own[i] - values[row, i])
             if keep:
-                _copy(work, values, np.int64(row), np.int64(row) + 1)
+                _copy(work, values, place, place + 1)
                 _copy(work, sums, rows[layer + 1], rows[layer + 2])
             for higher in range(layer + 1, last):
                 next_layer(work, weights, sizes, higher, activation, wiring.sources)
@@ -131,6 +132,7 @@ def _climb(
     values: np.ndarray,
     work: np.ndarray,
 ) -> float:
+    # Typed, because numba would compile `_change` anew for each literal.
     score, keep = np.bool_(False), np.bool_(True)
     error = _change(genes[0, 0], f32(0), score, weights, wiring, tiles, sums, values, work)
     for generation in range(len(genes)):

@@ -75,9 +75,9 @@ class Network:
     ) -> float:
         """One pass over the beats in `order`, in place. Returns the mean error met on the way."""
         data = (beats.X, beats.y, beats.weight, order, min(batch_size, len(order)))
-        return mean_error(
-            _train(weights, velocity, np.array(self.sizes), *self.codes, *data, descent), len(order)
-        )
+        activation, loss = self.codes
+        total = _train(weights, velocity, np.array(self.sizes), activation, loss, *data, descent)
+        return mean_error(total, len(order))
 
     def predictor(self, weights: np.ndarray) -> Layered:
         return Layered(weights, np.array(self.sizes, np.int64), self.activation, OUTPUT_OF[self.loss])

@@ -78,9 +78,9 @@ class Population:
     def _score_part(self, batch: _Batch) -> np.ndarray:
         sizes = np.array(self._network.sizes)
         values = aligned(sizes[1:].sum() + 2, self._sums.shape[-1])
-        patches = _differences(batch, self._weights, sizes[0] + 1)
+        starts, inputs, amounts = _differences(batch, self._weights, sizes[0] + 1)
         shape = (sizes, self._sources, *self._network.codes)
-        return _errors(batch, *patches, self._sums, self._tiles, values, *shape)
+        return _errors(batch, starts, inputs, amounts, self._sums, self._tiles, values, *shape)
 
 
 @kernel

@@ -1,4 +1,7 @@
-"""Weighted sums of rows, the step that every incremental or sparse forward pass is made of."""
+"""Weighted sums of rows, the step that every incremental or sparse forward pass is made of.
+
+Indices are made unsigned, because the test for a negative index keeps a loop from vectorising.
+"""
 
 import numpy as np
 

@@ -41,7 +41,7 @@ class ListEncoding(Encoding[Entries]):
     def mutate(self, chromosome: Entries, rng: np.random.Generator) -> Entries:
         """Entries lose and gain targets, and a hidden neuron's entry may be added or removed."""
         links = self.decode(chromosome)
-        exists = links[self.n_inputs : -self.n_outputs].any(axis=1)
+        exists = links[self.n_inputs : -self.n_outputs].sum(axis=1) > 0
         redrawn = rng.random(links.shape) < self.mutation_probability
         if change := self.resize(int(exists.sum()), rng):
             neuron = rng.choice(np.flatnonzero(exists != (change > 0)))

@@ -34,7 +34,7 @@ def useful_neurons(links: np.ndarray, n_inputs: int, n_outputs: int) -> np.ndarr
     """True for each hidden or output neuron that lies on a path from an input to an output."""
     among = links[n_inputs:, n_inputs:]
     is_output = np.arange(len(among)) >= len(among) - n_outputs
-    return _spread(links[:n_inputs, n_inputs:].any(axis=0), among) & _spread(is_output, among.T)
+    return _spread(links[:n_inputs, n_inputs:].sum(axis=0) > 0, among) & _spread(is_output, among.T)
 
 
 def wire(links: np.ndarray, n_inputs: int, n_outputs: int) -> Wiring | None:
@@ -44,7 +44,7 @@ def wire(links: np.ndarray, n_inputs: int, n_outputs: int) -> Wiring | None:
         return None
     kept = n_inputs + np.flatnonzero(useful)
     kept = kept[_standard_order(links[:n_inputs, kept], links[kept][:, kept], n_outputs)]
-    order = _update_order(links[:n_inputs, kept].any(axis=0), links[kept][:, kept], n_outputs)
+    order = _update_order(links[:n_inputs, kept].sum(axis=0) > 0, links[kept][:, kept], n_outputs)
     kept = kept[order]
     return Wiring(links.T[kept, :n_inputs], links.T[kept][:, kept], np.argsort(order)[-n_outputs:])
 
@@ -82,7 +82,7 @@ def _update_order(fed: np.ndarray, among: np.ndarray, n_outputs: int) -> np.ndar
     while unplaced.any():
         ready = np.flatnonzero(unplaced & (waiting == 0))
         if len(ready) == 0:
-            ready = np.where(unplaced & fed, waiting + n * is_output, np.inf).argmin(keepdims=True)
+            ready = np.where(unplaced & fed, waiting + n * is_output, np.inf).argmin(axis=0, keepdims=True)
         order.extend(ready)
         unplaced[ready] = False
         waiting -= among[ready].sum(axis=0)
