@@ -83,7 +83,7 @@ class Database:
         self._sweep()
         report = on_progress or (lambda done, total: None)
         report(0, len(wanted))
-        absent = []
+        absent: list[str] = []
         for checked, path in enumerate(wanted, 1):
             if _sha256(self.folder / path) == listed[path]:
                 report(checked - len(absent), len(wanted))

@@ -195,7 +195,7 @@ def _files(rows: dict[int, Row], folder: Path, problems: _Problems) -> dict[int,
 
 def _merged(rows: dict[int, Row], column: str, problems: _Problems) -> dict[int, str]:
     """The column, with spellings that differ only in case or spaces replaced by the commonest one."""
-    merged = {}
+    merged: dict[int, str] = {}
     for group in _groups(
         {n: " ".join(normalize("NFC", row[column]).split()) for n, row in rows.items()}, fold
     ):

@@ -58,6 +58,8 @@ def _failing_as(message: str) -> Iterator[None]:
 def _read_header(path: Path) -> Any:
     import wfdb
 
+    if "::" in str(path):  # wfdb would take the path for a chain of URLs.
+        raise InputError("wfdb cannot read from a path that holds '::'. Rename the folder or file.")
     size = path.stat().st_size
     if size == 0:
         raise InputError(f"The header {path.name} is empty.")
@@ -133,6 +135,8 @@ def _read_segment(
     import wfdb
 
     channels = _channels(header)
+    if not all(1e-20 < abs(header.signals[i].adc_gain or _DEFAULT_GAIN) < 1e20 for i in wanted):
+        raise InputError(f"{path.name} is damaged: it gives an impossible gain.")
     sums = dict.fromkeys(wanted, 0.0)
     step = max(1, _VALUES_AT_ONCE // sum(signal.samples_per_frame or 1 for signal in header.signals))
     for start in range(0, frames, step):

@@ -137,8 +137,8 @@ def describe_columns(layout: Layout) -> Columns:
         cells = [row[column] for row in layout.sample]
         if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in cells[:50]):
             hint = hint or (
-                f" Column {column + 1} was passed over, as it has text beside its digits: write plain numbers, "
-                "with no unit, brackets or thousands separator."
+                f" Column {column + 1} was passed over, as it has text beside its digits: write plain "
+                "numbers, with no unit, brackets or thousands separator."
             )
         if kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(layout.kinds) > 1):
             continue

@@ -13,6 +13,7 @@ import numpy as np
 from ecgpipe.errors import InputError
 from ecgpipe.records.text.cells import CLOCK, MISSING, clock_seconds, tidy, to_number
 from ecgpipe.records.text.columns import Columns
+from ecgpipe.records.text.header import heads_a_table
 from ecgpipe.records.text.layout import Kind, Layout, is_blank, is_comment, kind_of, split
 
 BLOCK_BYTES = 1 << 21
@@ -30,7 +31,8 @@ class RowReader:
         self._has_clock = columns.clock is not None
         self._clock_is_text = bool(columns.clock and columns.clock.is_text)
         self._wanted = [columns.clock.column, *wanted] if columns.clock else wanted
-        self._repeated_header = set([line for line in layout.above if not is_blank(line)][-2:])
+        last = [line for line in layout.above if not is_blank(line)][-2:]
+        self._repeated_header = {line for line in last if heads_a_table(split(line, layout.separator))}
         self._line = len(layout.above)
         self._blank_lines = 0
         self._footer: list[int] = []
