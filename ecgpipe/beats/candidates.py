@@ -1,6 +1,7 @@
 """The front half of Pan-Tompkins: filter one lead, and list the peaks that could be beats."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,9 @@ def slope_blocks(signal: np.ndarray, fs: float) -> Iterator[Block]:
     precision = np.float32 if signal.dtype == np.float32 else np.float64
     for start in range(0, length, BLOCK):
         origin = max(0, start - margin)
-        part = np.require(signal[origin * step : (start + BLOCK + margin) * step], precision, "CAWE")
+        part = np.require(
+            signal[origin * step : (start + BLOCK + margin) * step], precision, ["C", "A", "W", "E"]
+        )
         slope = np.empty(len(part) // step, np.float32)
         _fill_slope(part, step, slope)
         _level_flat_edges(slope, flat)
@@ -96,6 +99,7 @@ def slope_blocks(signal: np.ndarray, fs: float) -> Iterator[Block]:
         yield Block(slope, origin, start - origin, min(start + BLOCK, length) - origin)
 
 
+@lru_cache
 def band_pass(rate: float) -> np.ndarray:
     """Taps that turn the derivative into the band-passed signal, with no delay."""
     window = hann(FILTER_S, rate)

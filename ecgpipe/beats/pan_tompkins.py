@@ -16,7 +16,7 @@ Departures from the paper, which worked on a live signal at 200 Hz:
 - T-wave rejection and search-back are graded costs, and the best whole sequence is found at once. The
   T-wave window follows the heart rate, and curvature takes the place of slope.
 - P waves are rejected as well, and an early beat needs more strength, the more so in noise.
-- The refractory period is 220 ms, not 200.
+- The refractory period is 220 ms between peaks of the integral, and 200 ms between R peaks.
 - Search-back also takes faint peaks in a pause, if they are shaped like the beats around them.
 - Gaps and flat stretches are bridged, so that their edges are not taken for beats.
 - A detection sits on the largest deflection of the band-passed signal.
@@ -34,6 +34,7 @@ from ecgpipe.errors import InputError
 
 LOWEST_FS = 50.0
 HIGHEST_FS = 100_000.0
+SHORTEST_RR_S = 0.2
 POLARITY_BEATS = 31
 POLARITY_BIAS = 0.2
 
@@ -46,7 +47,9 @@ def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
     """
     lead = checked_lead(signal, fs)
     peaks = find_candidates(lead, float(fs))
-    samples = np.rint(_r_peak_times(peaks, choose_beats(peaks)) * float(fs)).astype(np.int64)
+    beats = choose_beats(peaks)
+    times = _drop_crowded(_r_peak_times(peaks, beats), peaks.strength[beats])
+    samples = np.rint(times * float(fs)).astype(np.int64)
     return _on_signal(samples, lead, float(fs))
 
 
@@ -65,6 +68,12 @@ def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
     if lead.ndim != 1:
         raise InputError(f"The signal must be one lead, of shape (samples,), not {lead.shape}. Pick a lead.")
     return lead
+
+
+def _drop_crowded(times: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """Moving onto their peaks can bring two detections too close. The stronger stays."""
+    first = np.flatnonzero(np.diff(times) < SHORTEST_RR_S)
+    return np.delete(times, first + (strength[first] >= strength[first + 1]))
 
 
 def _on_signal(samples: np.ndarray, lead: np.ndarray, fs: float) -> np.ndarray:

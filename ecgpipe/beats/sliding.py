@@ -1,10 +1,13 @@
 """Sliding filters, quick enough for days of signal and free of scipy's slow import."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ecgpipe.jit import kernel
 
 
+@lru_cache
 def hann(seconds: float, rate: float) -> np.ndarray:
     """An odd number of smoothing taps that sum to one."""
     half = int(seconds * rate / 2)
@@ -35,7 +38,7 @@ def _add_eight_taps(values: np.ndarray, taps: np.ndarray, out: np.ndarray) -> No
 
 
 def higher_between(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
-    """Fill `length` positions from the values at rising `places`: between two places, the higher of theirs."""
+    """Fill `length` positions from the values at rising `places`: between two, the higher of theirs."""
     higher = np.maximum(np.append(values[0], values), np.append(values, values[-1]))
     return np.repeat(higher, np.diff(places, prepend=0, append=length))
 
