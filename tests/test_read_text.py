@@ -82,6 +82,7 @@ SAME_RECORDING = {
     "German watch": table(
         "Name,Jo Doe\nMessrate,250,0 Hertz\nAbleitung,Ableitung I\nEinheit,mV\n\n", lambda i, v: comma(v)
     ),
+    "values before keys": table("250 Hz,Sample rate\nLead I,Lead\nmV,Unit\n", lambda i, v: f",{v}"),
     "unknown language": table("Jina,Jo Doe\nKiwango,250 hertz\nKitengo,mV\n\n", lambda i, v: f"{v}"),
     "filters named": "Low-pass filter: 150 Hz\nNotch: 50 Hz\nSample rate (Hz): 250\nUnit: mV\n" + BARE,
     "interval": "Interval=\t4.00000 ms\nUnits=\tmV\n" + BARE,

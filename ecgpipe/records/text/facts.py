@@ -79,8 +79,8 @@ def read_facts(lines: Sequence[str]) -> Facts:
             facts.unit = unit
         elif len(pair) == 2 and millivolts_per(pair[1]) and is_key_and_value(pair):
             facts.unit = pair[1]
-        elif len(pair) > 1 and re.fullmatch(LEAD_WORDS, fold(pair[0])) and is_lead_name(pair[1]):
-            facts.lead = pair[1]
+        elif any(re.fullmatch(LEAD_WORDS, fold(part)) for part in pair[:2]):
+            facts.lead = next(filter(is_lead_name, pair[:2]), facts.lead)
     if rates and max(rates) > 1.02 * min(rates):
         where = " and ".join(map(str, sorted(set(rates.values()))))
         raise InputError(f"It states different sampling rates (line {where}). Keep only that of the ECG.")

@@ -100,7 +100,9 @@ def is_key_and_value(cells: Sequence[str]) -> bool:
     if not 2 <= len(cells) <= 3:
         return False
     key, value = fold(cells[0]), cells[1]
-    names_lead = re.fullmatch(LEAD_WORDS, key) and not any(map(names_time, cells))
+    names_lead = any(re.fullmatch(LEAD_WORDS, text) for text in (key, fold(value))) and not any(
+        map(names_time, cells)
+    )
     gives_unit = millivolts_per(value) and len(cells) == 2 and not (names_time(key) or names_a_counter(key))
     gives_rate = re.match(r"[\d.,]+ ?(k?hz|hertz|$)", fold(value))
     is_personal = _PERSONAL_KEY.fullmatch(key) and not any(map(names_time, cells)) and not is_plain(value)
