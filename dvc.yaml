@@ -11,6 +11,7 @@ stages:
         - ${item.source.watch}
         - stages/download.py
         - ecgpipe/pipeline/download.py
+        - ecgpipe/datasets/paths.py
         - ecgpipe/records
       outs:
         - data/raw/${key}
@@ -114,7 +115,10 @@ stages:
         - data/beats/${key}
         - data/splits/${key}
         - stages/compare.py
+        - ecgpipe/datasets
+        - ecgpipe/records
         - ecgpipe/results
+        - ecgpipe/training/scores.py
       outs:
         - data/reports/${key}/section.json
       plots:
@@ -127,6 +131,7 @@ stages:
     deps:
       - data/reports
       - stages/report.py
+      - ecgpipe/datasets/paths.py
       - ecgpipe/results
     outs:
       - data/report.html

@@ -7,6 +7,7 @@ studies:
     representation: [rhythm, waves]
     window_s: [-0.3, 0.5]
     max_inputs: 48
+    balance: 0.5
     split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
     measure: record_auc
 
@@ -25,16 +26,18 @@ studies:
     window_s: [-0.3, 0.5]
     augment: [leads, rhythms]
     max_inputs: null
+    balance: 0.0 # the simulated rhythms already make the rare classes common
     split: {by: patient, validation: 0.25, seed: 0}
     measure: macro_f1
     measure_classes: [N, S, V]
 
   holter:
     source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}
-    representation: [rhythm, shape, waves]
+    representation: [spectrum] # it shows the recorder more than the disease: see docs/studies.md
     window_s: [-0.3, 0.5]
     beats_per_record: 76
     max_inputs: null
+    balance: 1.0
     split: {by: patient, validation: 0.25, test: 0.333, seed: 0}
     measure: macro_f1
 
@@ -44,6 +47,7 @@ studies:
     window_s: [-0.3, 0.5]
     beats_per_record: 76
     max_inputs: null
+    balance: 0.5
     split: {by: beat, validation: 400, test: 400, seed: 0}
     measure: macro_f1
 
@@ -54,28 +58,28 @@ learners:
     max_depth: 4
     max_features: 0.2
     l2_regularization: 10.0
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   backprop:
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     hidden_layer_sizes: [64]
+    early_decay_factor: 30.0
     epochs: 100
     batch_size: 32
     learning_rate: 0.02
     momentum: 0.9
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   ga:
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     hidden_layer_sizes: [20]
+    early_decay_factor: 30.0
     generations: 2000
     components: 48
     fitness_beats: 2048
@@ -90,30 +94,30 @@ learners:
     crossover_points: 4
     crossover_probability: 0.9
     mutation_probability: 0.01
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   hill_climb:
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     hidden_layer_sizes: [20]
+    early_decay_factor: 30.0
     generations: 200000
     components: 48
     fitness_beats: 2048
     mutation: normal
     mutation_scale: 0.2
     children: 2
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   tuned_backprop:
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     hidden_layer_sizes: [64]
+    early_decay_factor: 30.0
     epochs: 60
     epoch_beats: 12000
     batch_size: 32
@@ -124,7 +128,6 @@ learners:
     selection: rank
     crossover_probability: 0.8
     mutation_probability: 0.1
-    balance: 0.5
     random_state: 0
     repeats: 1
 
@@ -135,21 +138,20 @@ learners:
     generations: 100
     max_beats: 4000
     tolerance: 0.01
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   neat:
     population_size: 32
-    generations: 6000
+    generations: 7000
     patience: null
     batch_size: 1024
     max_hidden: 80
     max_synapses: 640
     initial_synapses: 1.0
     activations: [sigmoid, tanh, relu, gaussian]
-    size_penalty: 5e-05
-    weight_decay: 0.0001
+    size_penalty: 2e-05
+    weight_decay: 0.01
     max_species: 4
     compatibility_threshold: 1.5
     stagnation: 30
@@ -168,7 +170,6 @@ learners:
     mutate_weak_neurons: false
     gradient_steps: 0
     learning_rate: 0.1
-    balance: 0.5
     random_state: 0
     repeats: 1
 
@@ -185,13 +186,12 @@ learners:
     crossover_probability: 0.7
     mutation_probability: 0.35
     mutation_scale: 0.15
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   topology_matrix:
     encoding: matrix
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     search: ga
@@ -211,13 +211,12 @@ learners:
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   topology_list:
     encoding: list
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     search: ga
@@ -237,13 +236,12 @@ learners:
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
-    balance: 0.5
     random_state: 0
     repeats: 1
 
   topology_lsystem:
     encoding: lsystem
-    activation: relu
+    activation: tanh
     loss: cross_entropy
     weight_decay: 0.001
     search: ga
@@ -263,7 +261,6 @@ learners:
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
-    balance: 0.5
     random_state: 0
     repeats: 1
 

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecgpipe.beats.matching import outside
+from ecgpipe.beats.quality import merge_spans, unreadable_spans
 from ecgpipe.beats.represent import Found, Preprocessing, features, find_beats, model_inputs, raw
 from ecgpipe.errors import InputError
 from ecgpipe.parallel import one_blas_thread
@@ -116,9 +118,12 @@ class Model:
                 if tried[-1][0].unreadable_share < 0.5:
                     break
             found, rows = min(tried, key=lambda each: each[0].unreadable_share)
-            return Analysis(
-                found, tuple(recording.leads[row] for row in rows), self.classes, self._classify(found)
-            )
+            probabilities = self._classify(found)
+        names = tuple(recording.leads[row] for row in rows)
+        if len(rows) > 1:
+            found = _with_every_lead_checked(found, names)
+            probabilities[~found.readable] = np.nan
+        return Analysis(found, names, self.classes, probabilities)
 
     def _classify(self, found: Found) -> np.ndarray:
         result = np.full((len(found.peaks), len(self.classes)), np.nan)
@@ -142,12 +147,21 @@ class Model:
         return result
 
 
+def _with_every_lead_checked(found: Found, names: Sequence[str]) -> Found:
+    """One loose electrode looks like disease to a model of many leads."""
+    spans = [unreadable_spans(lead, found.fs, found.peaks) for lead in found.signal]
+    lost = [name for name, own in zip(names, spans, strict=True) if not outside(found.peaks, own).any()]
+    if 0 < len(lost) < len(names):
+        raise InputError(f"The model needs every lead, and no ECG can be read in: {', '.join(lost)}.")
+    return replace(found, unreadable=merge_spans(np.concatenate(spans), found.signal.shape[1]))
+
+
 def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     """The model in `path`, or the arrhythmia model that ships with ecgpipe. Loading runs no code."""
     path = BUNDLED if path is None else Path(path)
     predictor, metadata, checksum = read_model(path)
     try:
-        steps = {
+        steps: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in metadata["preprocessing"].items()
         }

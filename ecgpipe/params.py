@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import Field
 from ruamel.yaml import YAML, YAMLError
 
 from ecgpipe.datasets.study import Study
@@ -14,6 +15,13 @@ from ecgpipe.learners.registry import learner_class
 from ecgpipe.settings import PositiveCount, Settings, check, settings_of
 
 T = TypeVar("T")
+_SET_ELSEWHERE = {
+    "balance": "it is a setting of each study",
+    "leads": "it is a setting of each study",
+    "window_s": "it is a setting of each study",
+    "validation_fraction": "each study's `split` decides it",
+    "n_jobs": "use `ecgpipe repro --jobs` or ECGPIPE_JOBS",
+}
 
 
 class _File(Settings):
@@ -30,7 +38,7 @@ class Bundled(Settings):
     """The model that the package ships: networks that each hold out one fold of the patients."""
 
     folds: PositiveCount = 5
-    backprop: dict[str, Any] = {}
+    backprop: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,8 @@ def _named(blocks: dict[str, T], name: str, kind: str) -> T:
 
 def _estimator(name: str, block: Any, where: str) -> Learner:
     kind = learner_class(name)
+    for setting in _SET_ELSEWHERE.keys() & set(block if isinstance(block, dict) else ()):
+        raise InputError(f"{where}.{setting} would have no effect there: {_SET_ELSEWHERE[setting]}.")
     estimator = kind(**dict(check(settings_of(kind), block, where))).check_settings(where)
     if estimator.random_state is None:
         raise InputError(f"{where}.random_state must be a number, or no run could be reproduced.")

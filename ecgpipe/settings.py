@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
@@ -38,12 +37,16 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-@cache
+_MODELS: dict[type, type[Settings]] = {}
+
+
 def settings_of(cls: type) -> type[Settings]:
     """The settings of a dataclass, from its annotated fields and their defaults."""
-    hints = get_type_hints(cls, include_extras=True)
-    declared: dict[str, Any] = {field.name: (hints[field.name], field.default) for field in fields(cls)}
-    return create_model(cls.__name__, __base__=Settings, **declared)
+    if cls not in _MODELS:
+        hints = get_type_hints(cls, include_extras=True)
+        declared: dict[str, Any] = {field.name: (hints[field.name], field.default) for field in fields(cls)}
+        _MODELS[cls] = create_model(cls.__name__, __base__=Settings, **declared)
+    return _MODELS[cls]
 
 
 def check(model: type[S], values: Any, where: str) -> S:

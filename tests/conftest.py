@@ -1,4 +1,5 @@
 import os
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,31 @@ def mirror():
 @pytest.fixture(scope="session")
 def recordings():
     return shared_folder("recordings")
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A project in which every stage has run, with every learner, in this process."""
+    from ecgpipe.params import load_params
+    from ecgpipe.results.compare import compare
+    from ecgpipe.results.report import report
+    from ecgpipe.training.champion import crown
+    from tests.projects import BY_BEAT, BY_RECORD, make_project, prepare, train_in
+
+    leaky = {
+        "source": dict(BY_RECORD["source"]),
+        "representation": "raw",
+        "split": {"by": "beat", "validation": 80, "test": 80},
+    }
+    studies = {"beats": BY_BEAT, "records": BY_RECORD, "leaky": leaky}
+    folder = make_project(tmp_path_factory.mktemp("trained") / "project", studies)
+    with chdir(folder):
+        learners = load_params().learners
+        for study in studies:
+            prepare(folder, study)
+            for learner in learners:
+                train_in(folder, study, learner)
+            crown(study, learners)
+            compare(study)
+        report()
+    return folder

@@ -5,26 +5,19 @@ bigeminy or runs of ectopy teaches the rest. Only training uses them; nothing is
 """
 
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 
 from ecgpipe.beats.dominant import CUTOFF_HZ, RATE, START_S, STOP_S, at, qrs_bounds
-from ecgpipe.beats.windows import cut, median
+from ecgpipe.beats.scripts import ATRIAL, BEATS, NORMAL, RHYTHMS, VENTRICULAR, Script, write_script
+from ecgpipe.beats.windows import cut, lanczos_matrix, median
 
-NORMAL, ATRIAL, VENTRICULAR = range(3)
-RHYTHMS = (
-    "sinus",
-    "atrial_ectopy",
-    "atrial_runs",
-    "mostly_atrial",
-    "fibrillation",
-    "fibrillation",
-    "ventricular_ectopy",
-    "block",
-)
-BEATS = 120
 _FEWEST_NORMAL = 30
 _FADE = 10
+_LENGTH = at(STOP_S) + 1
+_NOISY_SHARE = 0.4
+_OWN_VENTRICULAR_SHARE = 0.6  # The other replays widen normal beats, so that every patient shows V beats.
 
 
 @dataclass(frozen=True)
@@ -33,48 +26,6 @@ class Replay:
     """(leads, samples) at RATE"""
     peaks: np.ndarray
     kinds: np.ndarray
-
-
-def _script(rhythm: str, rr: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The kind of each beat, and the seconds since the beat before it."""
-    beat = np.arange(BEATS)
-    breathing = rng.uniform(0, 0.1 if rhythm == "sinus" else 0.04) * np.sin(beat * rng.uniform(0.6, 1.8))
-    drift = np.cumsum(rng.normal(0, 0.006, BEATS)) + rng.normal(0, rng.uniform(0.005, 0.03), BEATS)
-    kinds = np.full(BEATS, NORMAL)
-    if rhythm == "fibrillation":
-        gaps = np.maximum(rr * rng.uniform(0.7, 1.1) * rng.lognormal(0, rng.uniform(0.12, 0.3), BEATS), 0.33)
-        ectopic = rng.random(BEATS) < rng.uniform(0, 0.15)
-        kinds[ectopic] = VENTRICULAR
-        gaps[ectopic] = np.minimum(gaps[ectopic], rng.uniform(0.42, 0.65))
-        return kinds, gaps
-    if rhythm == "mostly_atrial":
-        rr *= rng.uniform(1.1, 2.4)
-    gaps = rr * np.exp(breathing + drift)
-    if rhythm == "block":
-        # Stretches in which the rate halves, and single dropped beats. No beat is ectopic.
-        halved = np.cumsum(rng.random(BEATS) < 0.05) % 2 == 1
-        gaps[halved | (rng.random(BEATS) < 0.02)] *= rng.uniform(1.7, 2)
-    if rhythm in ("sinus", "block"):
-        return kinds, gaps
-
-    kind = VENTRICULAR if rhythm == "ventricular_ectopy" else ATRIAL
-    between, run = {
-        "atrial_ectopy": (rng.choice([1, 2, 6, 12]), 1),
-        "atrial_runs": (rng.uniform(8, 25), rng.uniform(2, 14)),
-        "mostly_atrial": (rng.uniform(1, 2), rng.uniform(2, 7)),
-        "ventricular_ectopy": (rng.choice([1, 1, 2, 6]), rng.choice([1, 1, 1.5, 4])),
-    }[rhythm]
-    share = rng.uniform(0.35, 0.7) if rhythm == "mostly_atrial" else rng.uniform(0.55, 0.85)
-    coupling = max(share * rr, 0.36)
-    start = int(rng.integers(1, 4))
-    while start < BEATS:
-        stop = start + int(rng.geometric(1 / run))
-        kinds[start:stop] = kind
-        gaps[start:stop] = coupling * rng.lognormal(0, 0.04, len(gaps[start:stop]))
-        # An atrial beat resets the sinus node; after a ventricular one the pause makes up the time.
-        gaps[stop : stop + 1] *= rng.uniform(0.95, 1.25) if kind == ATRIAL else 2 - coupling / rr
-        start = stop + (int(between) if between <= 2 and run == 1 else int(rng.geometric(1 / between)))
-    return kinds, gaps
 
 
 def _isolate(windows: np.ndarray, first: int, last: int) -> np.ndarray:
@@ -88,19 +39,80 @@ def _isolate(windows: np.ndarray, first: int, last: int) -> np.ndarray:
     return isolated
 
 
+def _quadrature(wave: np.ndarray) -> np.ndarray:
+    """The wave's slope at the wave's own size. Mixing the two changes its form as another axis would."""
+    slope = np.gradient(wave, axis=-1)
+    return slope * np.linalg.norm(wave) / (np.linalg.norm(slope) + 1e-12)
+
+
 def _ectopic_p(p_wave: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A P wave from another focus: other in size, sign, form and distance from the QRS complex."""
-    slope = np.gradient(p_wave, axis=-1)
-    slope *= np.linalg.norm(p_wave) / (np.linalg.norm(slope) + 1e-12)
-    gains = rng.uniform(-0.9, 1.1, (len(p_wave), 1)), rng.uniform(-0.4, 0.4, (len(p_wave), 1))
-    return np.roll(gains[0] * p_wave + gains[1] * slope, rng.integers(-8, 9), axis=-1)
+    gain, skew = rng.uniform(-0.9, 1.1, (len(p_wave), 1)), rng.uniform(-0.4, 0.4, (len(p_wave), 1))
+    return np.roll(gain * p_wave + skew * _quadrature(p_wave), rng.integers(-8, 9), axis=-1)
 
 
-def _fibrillation_waves(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    frequency = np.fft.rfftfreq(shape[1], 1 / RATE)
-    band = np.exp(-np.square((frequency - rng.uniform(4.5, 8)) / rng.uniform(0.6, 2.5)))
-    waves = np.fft.irfft(np.fft.rfft(rng.standard_normal(shape)) * band, shape[1])
+def _widened(beats: np.ndarray, onset: int, stretch: float, rng: np.random.Generator) -> np.ndarray:
+    """The same beats conducted another way: a slower QRS complex of another form, and a T wave against it."""
+    columns = np.arange(_LENGTH)
+    width = 2 * max(at(0) - onset, 4) + 4
+    end = min(round(onset + width * stretch), at(0.3))
+    source = np.interp(columns, [0, onset, end, _LENGTH - 1], [0, onset, onset + width, _LENGTH - 1])
+    slow = beats @ lanczos_matrix(source, _LENGTH, 1 / stretch**2)
+    qrs = _isolate(median(slow), onset, end)
+    angle = rng.uniform(-np.pi, np.pi, (len(qrs), 1)) * min(1, stretch - 0.9)
+    change = rng.lognormal(0, 0.3) * (np.cos(angle) * qrs + np.sin(angle) * _quadrature(qrs)) - qrs
+    bump = np.exp(-np.square((columns - at(0.28)) / 18))
+    t_wave = -rng.uniform(0.3, 1.3) * change.sum(axis=-1, keepdims=True) * bump / bump.sum()
+    return np.roll(slow + change + t_wave, -round((at(0) - onset) * (stretch - 1)), axis=-1)
+
+
+def _band_noise(
+    shape: tuple[int, ...], centre_hz: float, width_hz: float, rng: np.random.Generator
+) -> np.ndarray:
+    size = 1 << shape[1].bit_length()
+    band = np.exp(-np.square((np.fft.rfftfreq(size, 1 / RATE) - centre_hz) / width_hz))
+    waves = np.fft.irfft(band * np.exp(2j * np.pi * rng.random((shape[0], len(band)))))[:, : shape[1]]
     return waves / waves.std()
+
+
+def _splice(beats: np.ndarray, script: Script, p_wave: np.ndarray, rng: np.random.Generator) -> Replay:
+    """Beats are added together, so that an early one falls on the T wave before it."""
+    starts = np.round(np.cumsum(script.gaps) * RATE).astype(np.int64)
+    signal = np.zeros((beats.shape[1], starts[-1] + _LENGTH), np.float32)
+    for start, beat in zip(starts, beats, strict=True):
+        signal[:, start : start + _LENGTH] += beat
+    if script.fibrillating.any():
+        size = np.ptp(p_wave, axis=1, keepdims=True) * rng.uniform(0.03, 0.35)
+        during = np.interp(np.arange(signal.shape[1]), starts, script.fibrillating)
+        signal += size * during * _band_noise(signal.shape, rng.uniform(4, 8), rng.uniform(0.3, 2.5), rng)
+    if rng.random() < _NOISY_SHARE:
+        size = np.ptp(median(beats), axis=1, keepdims=True) * rng.uniform(0.005, 0.07)
+        bursts = np.exp(0.8 * _band_noise(signal.shape, 0, 0.3, rng) - 0.5)
+        signal += size * bursts * _band_noise(signal.shape, 0, rng.uniform(2, 20), rng)
+        signal *= np.exp(rng.uniform(0, 0.25) * _band_noise(signal.shape, 0.25, 0.3, rng))  # Breathing.
+    return Replay(signal, starts + at(0), script.kinds)
+
+
+def _replay(
+    rhythm: str, normal: np.ndarray, rr: float, ventricular: np.ndarray, rng: np.random.Generator
+) -> Replay:
+    onset = qrs_bounds(median(normal - normal[..., at(0), None]))[0]
+    first = max(0, min(at(-0.38 * rr), onset - 30))
+    beats = _isolate(normal, first, min(_LENGTH, at(max(0.62 * rr, 0.3))))[np.arange(BEATS) % len(normal)]
+    p_wave = _isolate(median(beats), first, onset)
+
+    script = write_script(rhythm, max(rr, 0.65) * rng.uniform(0.9, 1.3), rng)
+    beats[script.kinds == ATRIAL] += _ectopic_p(p_wave, rng) - p_wave
+    beats[script.fibrillating] -= p_wave
+    if rhythm == "sinus" and rng.random() < 0.5:  # A bundle branch block that comes and goes.
+        blocked = np.cumsum(rng.random(BEATS) < 0.06) % 2 == 1
+        beats[blocked] = _widened(beats, onset, rng.uniform(1.1, 1.6), rng)[blocked]
+    wide = script.kinds == VENTRICULAR
+    if len(ventricular) and rng.random() < _OWN_VENTRICULAR_SHARE:
+        beats[wide] = _isolate(rng.choice(ventricular, wide.sum()), at(-0.14), _LENGTH)
+    elif wide.any():
+        beats[wide] = _widened(_isolate(beats[wide], onset - 4, _LENGTH), onset, rng.uniform(1.3, 2.2), rng)
+    return _splice(beats, script, p_wave, rng)
 
 
 def replays(
@@ -110,43 +122,15 @@ def replays(
 
     `kinds` gives NORMAL, ATRIAL, VENTRICULAR or anything else for each peak.
     """
-    normal = kinds == NORMAL
-    calm = np.flatnonzero(normal[:-2] & normal[1:-1] & normal[2:]) + 1
-    ventricular = np.flatnonzero(normal[:-2] & (kinds[1:-1] == VENTRICULAR) & normal[2:]) + 1
+    alone = np.flatnonzero((kinds[:-2] == NORMAL) & (kinds[2:] == NORMAL)) + 1
+    calm, ectopic = (alone[kinds[alone] == kind] for kind in (NORMAL, VENTRICULAR))
     if len(calm) < _FEWEST_NORMAL:
         return []
-    length = at(STOP_S) + 1
+    ventricular = cut(signal, fs, peaks[ectopic], (START_S, STOP_S), _LENGTH, CUTOFF_HZ)
     made = []
-    for index in range(count):
-        rhythm = RHYTHMS[index % len(RHYTHMS)]
-        start = rng.integers(max(1, len(calm) - BEATS))
-        chosen = calm[start : start + BEATS]
+    for rhythm in islice(cycle(RHYTHMS), count):
+        chosen = calm[rng.integers(max(1, len(calm) - BEATS)) :][:BEATS]
         rr = float(np.median(peaks[chosen] - peaks[chosen - 1])) / fs
-        pool = cut(signal, fs, peaks[chosen], (START_S, STOP_S), length, CUTOFF_HZ)
-        onset = qrs_bounds(median(pool - pool[..., at(0), None]))[0]
-        first = max(0, min(at(-0.38 * rr), onset - 30))
-        pool = _isolate(pool, first, min(length, at(max(0.62 * rr, 0.3))))
-        p_wave = _isolate(median(pool), first, onset)
-
-        script, gaps = _script(rhythm, max(rr, 0.65) * rng.uniform(0.9, 1.3), rng)
-        beats = pool[np.arange(BEATS) % len(pool)]
-        beats[script == ATRIAL] += _ectopic_p(p_wave, rng) - p_wave
-        if rhythm == "fibrillation":
-            beats -= p_wave
-        wanted = script == VENTRICULAR
-        if len(ventricular) and wanted.any():
-            picks = np.sort(rng.choice(ventricular, wanted.sum()))
-            wide = cut(signal, fs, peaks[picks], (START_S, STOP_S), length, CUTOFF_HZ)
-            beats[wanted] = _isolate(wide, at(-0.14), length)
-        else:
-            beats, script, gaps = beats[~wanted], script[~wanted], gaps[~wanted]
-
-        starts = np.round(np.cumsum(gaps) * RATE).astype(np.int64)
-        spliced = np.zeros((len(signal), starts[-1] + length), np.float32)
-        for begin, beat in zip(starts, beats, strict=True):
-            spliced[:, begin : begin + length] += beat
-        if rhythm == "fibrillation":
-            size = np.ptp(p_wave, axis=1, keepdims=True) * rng.uniform(0.03, 0.3)
-            spliced += size * _fibrillation_waves(spliced.shape, rng)
-        made.append(Replay(spliced, starts + at(0), script))
+        normal = cut(signal, fs, peaks[chosen], (START_S, STOP_S), _LENGTH, CUTOFF_HZ)
+        made.append(_replay(rhythm, normal, rr, ventricular, rng))
     return made

@@ -50,7 +50,7 @@ def unreadable_spans(signal: ArrayLike, fs: float, peaks: ArrayLike) -> np.ndarr
     if len(beats) and not 0 <= beats[0] <= beats[-1] < len(lead):
         raise InputError("The peaks must be sample indices within the signal, as detect_beats returns them.")
     if len(beats) < 2 or len(lead) < fs:
-        return _merge(np.array([[0, len(lead)]]), len(lead))
+        return merge_spans(np.array([[0, len(lead)]]), len(lead))
 
     evidence = measure_beats(lead, fs, beats)
     credible = _credible(evidence)
@@ -64,8 +64,10 @@ def unreadable_spans(signal: ArrayLike, fs: float, peaks: ArrayLike) -> np.ndarr
         _steps(evidence, beats)[:, None] + guard,
         _without_beats(beats, repeated | (running_median(credible, VOTERS) > 0), fs, len(lead)),
     ]
-    spoilt = _merge(np.concatenate(spans), len(lead))
-    return _merge(np.concatenate([spoilt, _islands(spoilt, beats[credible], len(lead)), missing]), len(lead))
+    spoilt = merge_spans(np.concatenate(spans), len(lead))
+    return merge_spans(
+        np.concatenate([spoilt, _islands(spoilt, beats[credible], len(lead)), missing]), len(lead)
+    )
 
 
 def _credible(evidence: Evidence) -> np.ndarray:
@@ -130,7 +132,7 @@ def _runs(mask: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _merge(spans: np.ndarray, length: int) -> np.ndarray:
+def merge_spans(spans: np.ndarray, length: int) -> np.ndarray:
     spans = spans.clip(0, length).astype(np.int64)
     starts, stops = np.sort(spans[spans[:, 0] < spans[:, 1]], axis=0).T
     apart = starts[1:] > stops[:-1]

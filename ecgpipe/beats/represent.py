@@ -13,11 +13,12 @@ from ecgpipe.beats.pan_tompkins import detect_beats
 from ecgpipe.beats.quality import unreadable_spans
 from ecgpipe.beats.rhythm import Intervals, intervals, rhythm_features
 from ecgpipe.beats.shape import shape_features
+from ecgpipe.beats.spectrum import spectrum_features
 from ecgpipe.beats.waves import wave_features
 from ecgpipe.beats.windows import cut, raw_beats
 from ecgpipe.records.channels import find_lead
 
-Part = Literal["rhythm", "shape", "waves", "raw"]
+Part = Literal["rhythm", "shape", "waves", "spectrum", "raw"]
 BLOCK_BEATS = 600  # The dominant beat is found afresh this often, since posture changes it.
 
 
@@ -39,7 +40,7 @@ class Preprocessing:
 
     @property
     def reads_amplitudes(self) -> bool:
-        return bool({"waves", "raw"} & set(self.representation))
+        return bool({"waves", "spectrum", "raw"} & set(self.representation))
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,16 @@ def find_beats(signal: np.ndarray, fs: float, preprocessing: Preprocessing) -> F
 def _block_features(
     found: Found, parts: tuple[Part, ...], rr: Intervals, rows: slice
 ) -> dict[str, np.ndarray]:
-    beats = align(found.signal, found.fs, found.peaks[rows], rr[rows], found.readable[rows])
-    named = wave_features(beats) if "waves" in parts else {}
+    peaks, named = found.peaks[rows], {}
+    if "shape" in parts or "waves" in parts:
+        beats = align(found.signal, found.fs, peaks, rr[rows], found.readable[rows])
     if "shape" in parts:
         by_lead = [shape_features(beats, lead, rr[rows]) for lead in range(len(found.signal))]
         named |= {name: np.column_stack([lead[name] for lead in by_lead]) for name in by_lead[0]}
+    if "waves" in parts:
+        named |= wave_features(beats)
+    if "spectrum" in parts:
+        named |= spectrum_features(found.signal, found.fs, peaks)
     return named
 
 
@@ -86,10 +92,9 @@ def features(found: Found, preprocessing: Preprocessing) -> tuple[np.ndarray, li
     parts, count = preprocessing.representation, len(found.peaks)
     rr = intervals(found.peaks, found.fs, found.unreadable)
     named = rhythm_features(rr) if "rhythm" in parts else {}
-    if "shape" in parts or "waves" in parts:
-        edges = np.linspace(0, count, max(1, round(count / BLOCK_BEATS)) + 1).astype(int)
-        blocks = [_block_features(found, parts, rr, slice(*edge)) for edge in pairwise(edges)]
-        named |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    edges = np.linspace(0, count, max(1, round(count / BLOCK_BEATS)) + 1).astype(int)
+    blocks = [_block_features(found, parts, rr, slice(*edge)) for edge in pairwise(edges)]
+    named |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     names = []
     for name, values in named.items():
         several = values.ndim == 2 and values.shape[1] > 1

@@ -27,6 +27,7 @@ class Description(BaseModel):
     leaks_patients: bool
     simulated: bool
     max_inputs: int | None
+    balance: float
     measure: Literal["macro_f1", "record_auc"]
     measure_classes: list[str]
 

@@ -51,7 +51,8 @@ def validate_beats(table: pd.DataFrame, classes: Sequence[str], by_beat: bool) -
         rows = table.loc[cases["index"].unique()]
         shown = rows.drop_duplicates(["record", "split"]).head(_ROWS_NAMED)
         lines = [
-            f"  row {row.Index}: record {row.record}, patient {row.patient}, sample {row.sample}, {row.label}, {row.split}"
+            f"  row {row.Index}: record {row.record}, patient {row.patient}, "
+            f"sample {row.sample}, {row.label}, {row.split}"
             for row in shown.itertuples()
         ]
         reason = getattr(error.check, "error", None) or f"The column '{error.schema.name}' has empty cells"

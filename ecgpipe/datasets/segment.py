@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ecgpipe.beats.augment import ATRIAL, NORMAL, VENTRICULAR, replays
+from ecgpipe.beats.augment import replays
 from ecgpipe.beats.dominant import RATE
 from ecgpipe.beats.matching import DetectorScore, match_beats, outside, score_detections
 from ecgpipe.beats.represent import Found, Preprocessing, features, find_beats, raw
+from ecgpipe.beats.scripts import ATRIAL, NORMAL, VENTRICULAR
 from ecgpipe.records.recording import ReferenceBeats
 
 FALSE_DETECTION, LEFT_OUT = -1, -2
@@ -93,7 +94,7 @@ def _cut(recipe: Recipe, found: Found, codes: np.ndarray, keep: np.ndarray, with
 def _views(recipe: Recipe, task: Task, own: Found) -> Iterator[tuple[Found, np.ndarray]]:
     """Further views of a training record, each with its beats' class numbers."""
     rng = np.random.default_rng(zlib.crc32(task.record.encode()))
-    others = [] if task.other_leads is None else task.other_leads
+    others = np.empty(0) if task.other_leads is None else task.other_leads
     for found in [own, *(find_beats(lead[None], task.fs, recipe.preprocessing) for lead in others)]:
         if isinstance(task.label, int):
             if found is not own:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from ecgpipe.beats.represent import Part
 from ecgpipe.errors import InputError, did_you_mean
 from ecgpipe.records.sources import KINDS, Source
-from ecgpipe.settings import Count, Fraction, PositiveCount, Settings, check
+from ecgpipe.settings import Count, Fraction, PositiveCount, Probability, Settings, check
 
 _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(ge=-2, le=2)]
@@ -34,6 +34,7 @@ class Study(Settings):
     beats_per_record: PositiveCount | None = None
     augment: Annotated[tuple[Literal["leads", "rhythms"], ...], _LISTED] = ()
     max_inputs: PositiveCount | None = None
+    balance: Probability = 0.5
     split: SplitSettings = SplitSettings()
     measure: Literal["macro_f1", "record_auc"] = "macro_f1"
     measure_classes: tuple[str, ...] | None = None

@@ -31,12 +31,12 @@ def _recipe(study: Study, catalogue: Catalogue) -> Recipe:
     return Recipe(preprocessing, catalogue.symbol_codes, study.beats_per_record, "rhythms" in study.augment)
 
 
-def _task(study: Study, catalogue: Catalogue, item: Item) -> Task:
+def _task(study: Study, catalogue: Catalogue, recipe: Recipe, item: Item) -> Task:
     recording = catalogue.read(item)
     with about(Path(item.file)):
         rows = lead_rows(recording.leads, study.leads)
-        if catalogue.in_millivolts and not recording.in_millivolts and {"raw", "waves"} & set(study.parts):
-            raise InputError("It states no unit of voltage, which `raw` and `waves` need.")
+        if catalogue.in_millivolts and not recording.in_millivolts and recipe.preprocessing.reads_amplitudes:
+            raise InputError("It states no unit of voltage, which this representation needs.")
     others = None
     if study.augment and item.split in (None, "train"):
         others = np.delete(recording.signal, rows, axis=0) if "leads" in study.augment else np.empty(0)
@@ -50,7 +50,7 @@ def _segmented(study: Study, catalogue: Catalogue, recipe: Recipe, jobs: int) ->
     size = 0
     with one_blas_thread(), Workers(recipe, jobs) as many, Workers(recipe, 1) as one:
         for item in catalogue.items:
-            batch.append(_task(study, catalogue, item))
+            batch.append(_task(study, catalogue, recipe, item))
             size += batch[-1].signal.size
             if size >= _BATCH_SAMPLES or item is catalogue.items[-1]:
                 yield from (many if size / len(batch) >= _THREADS_PAY_FROM else one).map(segment, batch)
@@ -128,6 +128,7 @@ def segment_study(name: str, study: Study, jobs: int) -> None:
         leaks_patients=study.split.by == "beat",
         simulated=catalogue.simulated,
         max_inputs=study.max_inputs,
+        balance=study.balance,
         measure=study.measure,
         measure_classes=list(study.measure_classes or catalogue.classes),
     )

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -46,20 +46,14 @@ def plan(folder: Path, targets: Sequence[str]) -> Plan:
     if not (folder / "dvc.yaml").is_file():
         raise InputError("There is no dvc.yaml here. Run this in a project, or make one with `ecgpipe init`.")
     try:
-        with Repo(str(folder), _wait_for_lock=True) as repo, repo.lock:
+        with chdir(folder), Repo(_wait_for_lock=True) as repo, repo.lock:
             graph = get_active_graph(repo.index.graph)
-            wanted = collect_stages(
-                repo, [f"{folder / 'dvc.yaml'}:{name}" for name in targets] or [str(folder / "dvc.yaml")]
-            )
-            stages = [stage for stage in plan_repro(graph, wanted) if hasattr(stage, "name")]
-            names = {stage: stage.name for stage in stages}
-            needs = {
-                stage.name: {names[up] for up in graph.successors(stage) if up in names} for stage in stages
-            }
-            changed: set[str] = set()
-            for stage in stages:
-                if needs[stage.name] & changed or stage.changed():
-                    changed.add(stage.name)
+            needs, changed = {}, set[str]()
+            for stage in plan_repro(graph, collect_stages(repo, targets or ["dvc.yaml"])):
+                name = stage.addressing
+                needs[name] = {upstream.addressing for upstream in graph.successors(stage)}
+                if needs[name] & changed or stage.changed():
+                    changed.add(name)
     except DvcException as error:
         raise InputError(f"{error}{f': {error.__cause__}' if error.__cause__ else ''}") from None
     return Plan(needs, changed)
@@ -145,10 +139,9 @@ def reproduce(folder: Path, jobs: int, targets: Sequence[str], say: Callable[[st
                     if job.process.returncode:
                         job.log.seek(0)
                         failed[stage] = job.log.read().decode(errors="replace").strip()
+                seconds = time.monotonic() - job.started
                 verdict = "FAILED " if stage in failed else "done   "
-                say(
-                    f"[{finished:>{len(str(total))}}/{total}] {verdict} {stage} ({time.monotonic() - job.started:.1f} s)"
-                )
+                say(f"[{finished:>{len(str(total))}}/{total}] {verdict} {stage} ({seconds:.1f} s)")
     finally:
         _stop(list(running.values()))
         signal.signal(signal.SIGTERM, previous)

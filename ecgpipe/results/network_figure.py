@@ -47,7 +47,7 @@ def draw_network(
         axes.set(xlim=(-0.04, 1.04), ylim=(0, 1))
         axes.axis("off")
         strongest = max((abs(link["weight"]) for link in links), default=1) or 1
-        straight = defaultdict(list)
+        straight: dict[tuple[str, float], list[Any]] = defaultdict(list)
         for link in links:
             start, end = place[link["from"]], place[link["to"]]
             colour, width = COLOURS[link["weight"] < 0], round(0.3 + 1.8 * abs(link["weight"]) / strongest, 1)

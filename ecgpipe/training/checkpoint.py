@@ -33,7 +33,7 @@ class Checkpointer(Monitor):
     @cached_property
     def _key(self) -> bytes:
         """Stands for the data, the parameters and the code."""
-        settings = {**self._learner.get_params(), "n_jobs": None}
+        settings = {**self._learner.get_params(), "n_jobs": None, "balance": self._given.balance}
         libraries = [sys.version, *map(version, ("numpy", "numba", "scikit-learn", "scipy"))]
         digest = hashlib.sha256(repr((type(self._learner), settings, libraries)).encode())
         for array in (self._given.X, self._given.y, self._given.X_val, self._given.y_val):

@@ -30,6 +30,7 @@ class Material:
     y: np.ndarray
     X_val: np.ndarray
     y_val: np.ndarray
+    balance: float
     preprocessing: Preprocessing
     columns: np.ndarray | None
     """The inputs that were kept, if not all."""
@@ -65,7 +66,7 @@ def _load(
 
 def material(data: Dataset, raw_only: bool = False) -> Material:
     preprocessing, limit = data.description.preprocessing, data.description.max_inputs
-    training = {"real": data.labelled("train")}
+    balance, training = data.description.balance, {"real": data.labelled("train")}
     if raw_only:
         preprocessing, limit = replace(preprocessing, representation=("raw",)), None
     else:
@@ -73,14 +74,14 @@ def material(data: Dataset, raw_only: bool = False) -> Material:
     X, y = _load(data, training, preprocessing, MAX_TRAINING_VALUES)
     X_val, y_val = _load(data, {"real": data.labelled("validation")}, preprocessing, MAX_TRAINING_VALUES // 4)
     if limit is None or limit >= X.shape[1]:
-        return Material(X, y, X_val, y_val, preprocessing, None)
+        return Material(X, y, X_val, y_val, balance, preprocessing, None)
     with one_blas_thread():
         columns = choose_inputs(X, y, limit)
-    return Material(X[:, columns], y, X_val[:, columns], y_val, preprocessing, columns)
+    return Material(X[:, columns], y, X_val[:, columns], y_val, balance, preprocessing, columns)
 
 
 def fit(given: Material, job: tuple[Learner, Monitor | None]) -> tuple[Predictor, Learner]:
-    learner = clone(job[0])
+    learner = clone(job[0]).set_params(balance=given.balance)
     if learner.reads_raw:
         start, stop = given.preprocessing.window_s
         learner.set_params(leads=given.X.shape[1] // BEAT_LENGTH, window_s=stop - start)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from ecgpipe.errors import InputError, did_you_mean
 from ecgpipe.records.fetch import Database
@@ -19,8 +19,8 @@ class Annotated(Source):
     annotator: str = "atr"
     classes: dict[str, str] = AAMI_CLASSES
     records: list[str] | None = None
-    test_records: list[str] = []
-    patients: dict[str, str] = {}
+    test_records: tuple[str, ...] = ()
+    patients: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -3,9 +3,11 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import Any
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.manifest import read_manifest
+from ecgpipe.records.read import files_of
 from ecgpipe.records.sources.base import Catalogue, Item, OnProgress, Source
 
 
@@ -21,13 +23,18 @@ class Manifest(Source):
     def gather(self, folder: Path, on_progress: OnProgress) -> Catalogue:
         path = Path(self.watch, self.manifest)
         entries = read_manifest(path)
-        self.require_watched([path, *(entry.file for entry in entries)])
+        self.require_watched([path, *(file for entry in entries for file in files_of(entry.file))])
         items = []
         for entry in entries:
             name = _relative(entry.file.parent, Path(self.watch))
             file = Path(self.watch, name, entry.file.name)
             record = Path(name, entry.file.name).as_posix().removesuffix(".hea")
-            details = {"patient": entry.patient, "label": entry.label, "split": entry.split, "fs": entry.fs}
+            details: dict[str, Any] = {
+                "patient": entry.patient,
+                "label": entry.label,
+                "split": entry.split,
+                "fs": entry.fs,
+            }
             items.append(Item(record=record, file=file.as_posix(), **details))
         classes = sorted(
             {entry.label for entry in entries}, key=lambda name: (name.lower() != "normal", name)

@@ -1,0 +1,34 @@
+# Every target sets up .venv by itself, from the versions pinned in constraints.txt.
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: demo test lint results bench
+
+demo: .venv/.base
+	.venv/bin/ecgpipe demo
+
+test: .venv/.dev
+	.venv/bin/python -m pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/.dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+results: .venv/.base
+	.venv/bin/ecgpipe repro
+	.venv/bin/python docs/refresh_readme.py
+
+bench: .venv/.bench
+	.venv/bin/python -m benchmarks
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@
