@@ -19,7 +19,7 @@ from ecgpipe.settings import Count, NonNegative, PopulationSize, Positive, Posit
 Activations = Annotated[tuple[Literal["sigmoid", "tanh", "relu", "gaussian"], ...], Field(min_length=1)]
 Rate = Annotated[NonNegative, Field(le=1_000)]
 
-LEAST_PATIENCE = 300
+LEAST_PATIENCE = 600
 SPECIES_STEPS = 200
 # Handing work to threads costs milliseconds, which is more than a smaller generation takes.
 THREADS_PAY_FROM = 2_000_000
@@ -31,14 +31,14 @@ class NeatClassifier(Learner):
 
     population_size: genomes in each generation.
     generations: the most generations.
-    patience: stop after this many with no lower validation error; null is one a training beat, at least 300.
+    patience: stop after this many with no lower validation error; null is one a training beat, at least 600.
     batch_size: the most training beats that score a generation. Batches take turns.
     max_hidden: the most hidden neurons in a genome.
     max_synapses: the most synapses in a genome.
     initial_synapses: the mean number of synapses into each output at the start.
     activations: those that hidden neurons may have, from sigmoid, tanh, relu and gaussian.
     size_penalty: added to the training error for each enabled neuron and synapse.
-    weight_decay: half this times the sum of squared weights is added to the training error.
+    weight_decay: up to half this times the sum of squared weights is added to the training error.
     max_species: the most species at one time.
     compatibility_threshold: a genome this far from every species, in unshared synapses, founds a new one.
     stagnation: a species that is not the best dies out after this many generations with no lower error.
@@ -52,7 +52,7 @@ class NeatClassifier(Learner):
     bias_rate: the mean number of biases perturbed in a child.
     activation_rate: the mean number of neurons in a child that draw a new activation function.
     parameter_rate: the mean number of activation parameters perturbed in a child.
-    mutation_scale: the scale of the largest perturbations and new weights.
+    mutation_scale: the scale of the largest perturbations and new weights; it falls to a fifth by the end.
     mutation: the distribution of perturbations: normal, uniform, laplace or cauchy.
     mutate_weak_neurons: whether neurons that hardly move the outputs mutate more often.
     gradient_steps: steps of gradient descent on each network in each generation.
@@ -60,15 +60,15 @@ class NeatClassifier(Learner):
     """
 
     population_size: Annotated[PopulationSize, Field(le=10_000)] = 32
-    generations: Count = 6000
+    generations: Count = 7000
     patience: PositiveCount | None = None
     batch_size: Annotated[PositiveCount, Field(ge=32)] = 1024
     max_hidden: Annotated[Count, Field(le=1_000)] = 80
     max_synapses: Annotated[PositiveCount, Field(le=10_000)] = 640
     initial_synapses: Rate = 1.0
     activations: Activations = ("sigmoid", "tanh", "relu", "gaussian")
-    size_penalty: NonNegative = 5e-5
-    weight_decay: NonNegative = 1e-4
+    size_penalty: NonNegative = 2e-5
+    weight_decay: NonNegative = 0.01
     max_species: PositiveCount = 4
     compatibility_threshold: Positive = 1.5
     stagnation: PositiveCount = 30

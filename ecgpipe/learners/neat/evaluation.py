@@ -124,7 +124,7 @@ def _weighted_sum(
 
 @kernel
 def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
-    """A row for each genome: its mean cross-entropy, its expressed genes, and its sum of squared weights.
+    """A row for each genome: its mean cross-entropy, its expressed genes, and its sum of squares to decay.
 
     Afterwards the sheet holds the last genome's values, and in `scores` its error's slopes by the outputs.
     """
@@ -157,6 +157,8 @@ def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
             row = -1
             if neuron.enabled:
                 genes += count + 1
+                # A steeper activation is a larger weight in disguise. Outputs have 0 here.
+                squares += parameter * parameter
                 mark = scramble(mark ^ _NOT_AN_INPUT)
                 row = sheet.lookup[mark % u64(_LOOKUP_SIZE)]
                 if fingerprints[row] != mark:

@@ -25,6 +25,10 @@ MOST_TRAINING_BEATS = 32_768
 MOST_VALIDATION_BEATS = 4_096
 BREEDING_SHARE = 0.2
 STRENGTH_INTERVAL = 25
+# Mutations shrink to this share of their scale by the last generation, which quietens the batches' noise.
+FINAL_STEP = 0.2
+# More inputs than this are alike, as in a raw beat. Only large opposing weights part them, so decay eases.
+FULL_DECAY_INPUTS = 36
 # A validation error counts as lower only if it is lower to this many decimals, or patience would never end.
 _DECIMALS = 3
 
@@ -75,6 +79,7 @@ class NeatSearch:
         validation = problem.validation.sample(MOST_VALIDATION_BEATS, rng)
         self._validation = make_sheet(validation, blank, problem.n_classes)
         self._activations = np.array([list(ACTIVATIONS).index(name) for name in settings.activations])
+        self._decay = settings.weight_decay * min(1, (FULL_DECAY_INPUTS / problem.train.X.shape[1]) ** 0.5)
         self._rates = settings.mutation_rates()
         self._everyone = np.arange(settings.population_size)
 
@@ -82,7 +87,7 @@ class NeatSearch:
         genomes = take(self._blank, np.zeros_like(self._everyone))
         only_synapses = np.zeros_like(self._rates)
         only_synapses[ADD_SYNAPSE] = self._n_classes * self._settings.initial_synapses
-        self._mutate(genomes, self._everyone, only_synapses, rng)
+        self._mutate(genomes, self._everyone, only_synapses, rng, 0)
         return self._score(Population(genomes, [Species(0, self._everyone)]))
 
     def advance(self, state: Population, rng: np.random.Generator) -> Population:
@@ -105,7 +110,7 @@ class NeatSearch:
         children = self._everyone[len(living) :]
         crossed = (rng.random(len(children)) < settings.crossover_probability) & (fitter != mates)
         cross(genomes, children[crossed], state.genomes, mates[crossed], rng.integers(2**62, size=len(mates)))
-        self._mutate(genomes, children, self._rates, rng)
+        self._mutate(genomes, children, self._rates, rng, state.generation / settings.generations)
 
         next_id = state.next_species_id
         species = speciate(genomes, living, settings.compatibility_threshold, settings.max_species, next_id)
@@ -127,7 +132,7 @@ class NeatSearch:
         return Leader(take(state.genomes, best), round(error, _DECIMALS), row)
 
     def _mutate(
-        self, genomes: Genomes, rows: np.ndarray, rates: np.ndarray, rng: np.random.Generator
+        self, genomes: Genomes, rows: np.ndarray, rates: np.ndarray, rng: np.random.Generator, progress: float
     ) -> None:
         mutate(
             genomes,
@@ -136,7 +141,7 @@ class NeatSearch:
             rng,
             n_outputs=self._n_classes,
             activations=self._activations,
-            scale=self._settings.mutation_scale,
+            scale=self._settings.mutation_scale * FINAL_STEP**progress,
             distribution=self._settings.mutation,
         )
 
@@ -149,7 +154,9 @@ class NeatSearch:
         results = np.empty((len(order), 3))
         results[order] = np.concatenate(self._workers.map(_score_share, shares))
         loss, genes, squares = results.T
-        state.errors = loss + self._settings.size_penalty * genes + self._settings.weight_decay / 2 * squares
+        # On a plateau decay would erase new neurons before they pay, so it grows with what has been learned.
+        decay = self._decay * max(0, 1 - loss.min() / np.log(self._n_classes))
+        state.errors = loss + self._settings.size_penalty * genes + decay / 2 * squares
         rank_members(state.species, state.errors)
         state.train_error = float(loss[state.species[0].members[0]])
         return state

@@ -13,7 +13,10 @@ from ecgpipe.learners.svm_ga.solver import calibrate, solve
 from ecgpipe.predictors.kernels import Pairs, gram
 from ecgpipe.predictors.support_vectors import SupportVectors, row_blocks
 
-FINALISTS = 3
+# Families of one kind behave alike, so each kind sends only its best to the final. Any other is its own kind.
+KINDS = dict.fromkeys(["linear", "polynomial", "sigmoid"], "dot product") | dict.fromkeys(
+    ["gaussian", "laplacian", "rational_quadratic", "inverse_multiquadric"], "radial"
+)
 FINAL_ITERATIONS_PER_BEAT = 20
 
 
@@ -41,7 +44,10 @@ def choose_winner(ranked: list[Candidate], train: Beats, trial: Trial) -> Winner
 
     What converged on the search's sample may not on more beats. Then the best stays as it was scored.
     """
-    rounds = [(ranked[:FINALISTS], train)] if len(train.y) > len(trial.train.y) else []
+    finalists: dict[str, Candidate] = {}
+    for candidate in ranked:
+        finalists.setdefault(KINDS.get(candidate.family, candidate.family), candidate)
+    rounds = [(list(finalists.values()), train)] if len(train.y) > len(trial.train.y) else []
     for candidates, beats in [*rounds, (ranked[:1], trial.train)]:
         trained = [
             (model, candidate.C, model.scores(trial.validation.X))
@@ -49,6 +55,6 @@ def choose_winner(ranked: list[Candidate], train: Beats, trial: Trial) -> Winner
             if (model := train_model(candidate, beats, len(trial.validation_counts)))
         ]
         if trained:
-            model, C, scores = max(trained, key=lambda entry: trial.score(trial.validation.y, entry[2]))
+            model, C, scores = min(trained, key=lambda entry: trial.error(entry[2]))
             return Winner(replace(model, sharpness=calibrate(scores, trial.validation)), C, len(beats.y))
     raise InputError("No SVM candidate converged. Add gaussian to `kernels`, or raise `generations`.")

@@ -66,6 +66,12 @@ class Trial:
             counts.trace() / counts.sum() if self.fitness == "accuracy" else np.nanmean(f1_by_class(counts))
         )
 
+    def error(self, scores: np.ndarray) -> float:
+        """What the search minimises, from the class scores of the validation beats."""
+        truth = self.validation.y
+        doubt = 1 - np.exp(scores[np.arange(len(truth)), truth]).mean()
+        return 1 / max(self.score(truth, scores), _TIE_BREAK) + _TIE_BREAK * float(doubt)
+
 
 def try_candidate(trial: Trial, candidate: Candidate) -> Outcome:
     measures, n_train = trial.measures(), len(trial.train.y)
@@ -83,7 +89,5 @@ def try_candidate(trial: Trial, candidate: Candidate) -> Outcome:
         return Outcome(candidate)
 
     trained, validated = np.split(class_scores(decisions, len(trial.validation_counts)), [n_train])
-    score = trial.score(trial.validation.y, validated)
-    doubt = 1 - np.exp(validated[np.arange(len(validated)), trial.validation.y]).mean()
-    error = 1 / max(score, _TIE_BREAK) + _TIE_BREAK * float(doubt)
-    return Outcome(candidate, error, score, trial.score(trial.train.y, trained))
+    score, train_score = trial.score(trial.validation.y, validated), trial.score(trial.train.y, trained)
+    return Outcome(candidate, trial.error(validated), score, train_score)
