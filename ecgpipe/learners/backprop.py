@@ -56,7 +56,8 @@ class _Epochs:
 
     def advance(self, state: _State, rng: np.random.Generator) -> _State:
         settings, beats = self.settings, self.problem.train
-        descent = Descent(settings.learning_rate, settings.momentum, settings.weight_decay)
+        decay = settings.weight_decay_at(state.epoch / settings.epochs)
+        descent = Descent(settings.learning_rate, settings.momentum, decay)
         order = rng.permutation(len(beats.y))
         error = self.network.train(state.weights, state.velocity, beats, order, settings.batch_size, descent)
         return _State(state.weights, state.velocity, error, state.epoch + 1)

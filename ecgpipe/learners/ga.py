@@ -16,6 +16,7 @@ from ecgpipe.learners.network.tiles import Tiles
 from ecgpipe.settings import Count, PopulationSize, PositiveCount, Probability
 
 _LONGEST_ROUND = 25
+# Mutations shrink steadily, to this share of their first scale.
 _LAST_SCALE = 0.2
 
 
@@ -34,16 +35,16 @@ class GeneticClassifier(GradientFreeLearner):
     mutation_probability: the chance that each weight of a child mutates.
     """
 
-    population_size: PopulationSize = 50
-    generations: PositiveCount = 2000
+    population_size: PopulationSize = 30
+    generations: PositiveCount = 5000
     selection: Selection = "tournament"
-    tournament_size: PositiveCount = 4
+    tournament_size: PositiveCount = 6
     elitism: Count = 2
     replacement: Replacement = "generational"
     crossover: Literal["weights", "neurons", "blend"] = "neurons"
     crossover_points: PositiveCount = 4
     crossover_probability: Probability = 0.9
-    mutation_probability: Probability = 0.01
+    mutation_probability: Probability = 0.005
 
     def _search(self, network: Network, problem: Problem, scales: np.ndarray) -> Rounds:
         return _Generations(self, network, problem, scales, _LONGEST_ROUND)
@@ -63,8 +64,9 @@ class _Generations(Rounds):
         population = Population(self.network, tiles, state.weights, settings.n_jobs)
         evaluations = state.evaluations + settings.population_size
         scales = self.scales * _LAST_SCALE ** (state.generation / settings.generations)
+        decay = self.weight_decay(state)
         for _ in range(generations):
-            errors = self._penalised(population)
+            errors = _penalised(population, decay)
             kept = survivors(errors, settings.elitism, settings.replacement)
             brood = breed(
                 population.weights,
@@ -81,9 +83,10 @@ class _Generations(Rounds):
             perturb(brood.children, settings.mutation_probability, scales, settings.mutation, rng)
             population.replace(kept, brood)
             evaluations += len(brood.children)
-        best = int(self._penalised(population).argmin())
+        best = int(_penalised(population, decay).argmin())
         return Progress(population.weights, scales, best, evaluations=evaluations)
 
-    def _penalised(self, population: Population) -> np.ndarray:
-        squares = np.einsum("ij,ij->i", population.weights, population.weights)
-        return population.errors + self.settings.weight_decay / 2 * squares
+
+def _penalised(population: Population, weight_decay: float) -> np.ndarray:
+    squares = np.einsum("ij,ij->i", population.weights, population.weights, dtype=np.float64)
+    return population.errors + weight_decay / 2 * squares

@@ -22,7 +22,7 @@ class HillClimbClassifier(GradientFreeLearner):
     children: how many the parent has in each generation.
     """
 
-    generations: PositiveCount = 200_000
+    generations: PositiveCount = 300_000
     children: PositiveCount = 2
 
     def _search(self, network: Network, problem: Problem, scales: np.ndarray) -> Rounds:
@@ -41,5 +41,5 @@ class _Climb(Rounds):
         weights, steps = state.weights.copy(), state.scales.copy()
         genes = rng.integers(len(steps), size=(generations, self.settings.children))
         draws = noise(self.settings.mutation, genes.shape, rng)
-        climb(self.network, tiles, weights[0], steps, genes, draws, self.settings.weight_decay)
+        climb(self.network, tiles, weights[0], steps, genes, draws, self.weight_decay(state))
         return Progress(weights, steps, evaluations=state.evaluations + 1 + genes.size)

@@ -36,16 +36,16 @@ class TunedBackpropClassifier(LayeredLearner):
     mutation_probability: the chance that each digit of a child is complemented.
     """
 
-    epochs: PositiveCount = 60
+    epochs: PositiveCount = 100
     epoch_beats: PositiveCount | None = 12_000
     batch_size: PositiveCount = 32
     max_learning_rate: Positive = 4 * LEARNING_RATE
-    population_size: PopulationSize = 10
+    population_size: PopulationSize = 8
     base: Annotated[PositiveCount, Field(ge=2, le=16)] = 2
     digits: Annotated[PositiveCount, Field(le=12)] = 6
     selection: Selection = "rank"
     crossover_probability: Probability = 0.8
-    mutation_probability: Probability = 0.1
+    mutation_probability: Probability = 0.3
 
     def _learn(self, problem: Problem, rng: np.random.Generator, monitor: Monitor) -> Learned:
         network = self._network(problem)
@@ -77,7 +77,8 @@ class _Trained(NamedTuple):
 class _State(NamedTuple):
     best: _Trained
     chromosomes: np.ndarray
-    evaluations: int
+    epoch: int = 0
+    evaluations: int = 0
 
 
 @dataclass(frozen=True)
@@ -92,17 +93,17 @@ class _Tuning:
         errors = (
             self.network.error(weights, beats) for beats in (self.problem.train, self.problem.validation)
         )
-        return _State(
-            _Trained(weights, np.zeros_like(weights), self._descent(chromosomes[0]), *errors), chromosomes, 0
-        )
+        untrained = _Trained(weights, np.zeros_like(weights), self._descent(chromosomes[0], 0), *errors)
+        return _State(untrained, chromosomes)
 
     def advance(self, state: _State, rng: np.random.Generator) -> _State:
         settings = self.settings
         # All pairs see the same beats in the same order, so that only the pair makes the difference.
         order = rng.permutation(len(self.problem.train.y))[: settings.epoch_beats]
         distinct, places = np.unique(state.chromosomes, axis=0, return_inverse=True)
+        tasks = [(state.best, order, self._descent(digits, state.epoch)) for digits in distinct]
         with Workers(self, settings.n_jobs, cluster=False) as workers:
-            trials = workers.map(_Tuning._try, [(state.best, order, digits) for digits in distinct])
+            trials = workers.map(_Tuning._try, tasks)
         errors = np.array([trial.validation_error for trial in trials])[places.reshape(-1)]
 
         kept = survivors(errors, _ELITE, "generational")
@@ -112,9 +113,8 @@ class _Tuning:
         )
         children = complement(brood.children, settings.mutation_probability, rng, settings.base)
         best = min(trials, key=lambda trial: trial.validation_error)
-        return _State(
-            best, np.concatenate([state.chromosomes[kept], children]), state.evaluations + len(trials)
-        )
+        chromosomes = np.concatenate([state.chromosomes[kept], children])
+        return _State(best, chromosomes, state.epoch + 1, state.evaluations + len(trials))
 
     def leader(self, state: _State) -> Leader[np.ndarray]:
         best = state.best
@@ -127,13 +127,14 @@ class _Tuning:
         }
         return Leader(best.weights, best.validation_error, row)
 
-    def _descent(self, chromosome: np.ndarray) -> Descent:
+    def _descent(self, chromosome: np.ndarray, epoch: int) -> Descent:
         rate, momentum = decode(chromosome.reshape(2, -1), self.settings.base).tolist()
-        return Descent(rate * self.settings.max_learning_rate, momentum, self.settings.weight_decay)
+        decay = self.settings.weight_decay_at(epoch / self.settings.epochs)
+        return Descent(rate * self.settings.max_learning_rate, momentum, decay)
 
-    def _try(self, trial: tuple[_Trained, np.ndarray, np.ndarray]) -> _Trained:
-        start, order, chromosome = trial
-        weights, velocity, descent = start.weights.copy(), start.velocity.copy(), self._descent(chromosome)
+    def _try(self, trial: tuple[_Trained, np.ndarray, Descent]) -> _Trained:
+        start, order, descent = trial
+        weights, velocity = start.weights.copy(), start.velocity.copy()
         error = self.network.train(
             weights, velocity, self.problem.train, order, self.settings.batch_size, descent
         )

@@ -36,9 +36,9 @@ class GradientFreeLearner(LayeredLearner):
     hidden_layer_sizes: LayerSizes = (20,)
     generations: PositiveCount = 1000
     components: PositiveCount | None = 48
-    fitness_beats: PositiveCount | None = 2048
-    mutation: Distribution = "normal"
-    mutation_scale: Positive = 0.2
+    fitness_beats: PositiveCount | None = 3072
+    mutation: Distribution = "laplace"
+    mutation_scale: Positive = 0.3
 
     def _search(self, network: Network, problem: Problem, scales: np.ndarray) -> "Rounds":
         raise NotImplementedError
@@ -123,6 +123,9 @@ class Rounds(ABC):
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
         """Small on inputs that vary much, as mutations are."""
         return self.network.random_weights(rng) * np.minimum(self.scales / self.settings.mutation_scale, 1)
+
+    def weight_decay(self, state: Progress) -> float:
+        return self.settings.weight_decay_at(state.generation / self.settings.generations)
 
     def advance(self, state: Progress, rng: np.random.Generator) -> Progress:
         tiles = self._all_beats or tile(self.problem.train.sample(self.settings.fitness_beats, rng))

@@ -8,7 +8,7 @@ from pydantic import Field
 from ecgpipe.learners.base import Learner, Problem
 from ecgpipe.learners.network.dense import Network
 from ecgpipe.learners.network.units import Activation, Loss
-from ecgpipe.settings import NonNegative, PositiveCount
+from ecgpipe.settings import NonNegative, Positive, PositiveCount
 
 LayerSizes = tuple[Annotated[PositiveCount, Field(le=10_000)], ...]
 
@@ -22,9 +22,9 @@ class NetworkLearner(Learner):
     weight_decay: half this times the sum of squared weights is added to the training error.
     """
 
-    activation: Activation = "relu"
+    activation: Activation = "tanh"
     loss: Loss = "cross_entropy"
-    weight_decay: NonNegative = 1e-3
+    weight_decay: NonNegative = 3e-4
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,9 +32,15 @@ class LayeredLearner(NetworkLearner):
     """Each layer feeds all of the next.
 
     hidden_layer_sizes: neurons in each hidden layer; an empty list gives a linear model.
+    early_decay_factor: weight decay starts this many times stronger, and eases off over the run; 1 is constant.
     """
 
     hidden_layer_sizes: LayerSizes = (64,)
+    early_decay_factor: Annotated[Positive, Field(ge=1)] = 100.0
+
+    def weight_decay_at(self, progress: float) -> float:
+        """As the run goes from 0 to 1 it passes from stiff networks to supple ones, and validation picks one."""
+        return float(self.weight_decay * self.early_decay_factor ** (1 - progress))
 
     def _network(self, problem: Problem) -> Network:
         sizes = (problem.train.X.shape[1], *self.hidden_layer_sizes, problem.n_classes)

@@ -53,10 +53,11 @@ class TopologyClassifier(NetworkLearner):
     momentum: the share of each step that carries over into the next.
     """
 
+    weight_decay: NonNegative = 3e-3
     encoding: Literal["matrix", "list", "lsystem"] = "matrix"
     search: Literal["ga", "random"] = "ga"
     population_size: PopulationSize = 20
-    generations: Count = 20
+    generations: Count = 25
     selection: Selection = "tournament"
     elitism: Count = 4
     crossover_probability: Probability = 0.7
@@ -67,7 +68,7 @@ class TopologyClassifier(NetworkLearner):
     hidden_neurons: Annotated[PositiveCount, Field(le=500)] = 20
     loop_steps: Annotated[PositiveCount, Field(ge=2, le=MOST_STEPS)] = 2
     epochs: PositiveCount = 10
-    fitness_beats: PositiveCount | None = 6000
+    fitness_beats: PositiveCount | None = 12_000
     batch_size: PositiveCount = 64
     learning_rate: Positive = 0.1
     momentum: Momentum = 0.9

@@ -1,0 +1,23 @@
+"""Words for comparisons that are repeated over seeds."""
+
+import numpy as np
+from scipy.stats import ttest_rel
+
+SEEDS = range(5)
+SIGNIFICANT = 0.05
+
+
+def spread(values, digits=3):
+    return f"{np.mean(values):.{digits}f} ± {np.std(values, ddof=1):.{digits}f}"
+
+
+def verdict(ours, reference):
+    """Higher is better. A paired t-test over the seeds decides."""
+    gains = np.subtract(ours, reference)
+    clear = gains.any() and ttest_rel(ours, reference).pvalue < SIGNIFICANT
+    outcome = ("better" if gains.mean() > 0 else "worse") if clear else "no clear difference"
+    return f"{outcome} (wins {(gains > 0).sum()} of {len(gains)})"
+
+
+def markdown(header, rows):
+    return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
