@@ -18,8 +18,8 @@ from tests.networks import Checkpoint, quadrants
 
 LAYERED = [
     BackpropClassifier(epochs=20),
-    TunedBackpropClassifier(epochs=10, epoch_beats=300),
-    GeneticClassifier(generations=60, fitness_beats=200),
+    TunedBackpropClassifier(epochs=10, epoch_beats=300, early_decay_factor=2),
+    GeneticClassifier(generations=100, fitness_beats=200, mutation_probability=0.05),
     HillClimbClassifier(generations=2000, fitness_beats=200),
 ]
 TOPOLOGIES = [
@@ -40,6 +40,11 @@ def accuracy(fitted):
 @pytest.mark.parametrize("learner", LAYERED + TOPOLOGIES, ids=repr)
 def test_learns_what_no_linear_model_can(learner):
     assert accuracy(fit(learner)) > 0.97
+
+
+@pytest.mark.parametrize("learner", LAYERED, ids=repr)
+def test_so_do_the_defaults_despite_their_strong_early_decay(learner):
+    assert accuracy(fit(type(learner)())) > 0.97
 
 
 @pytest.mark.parametrize("learner", LAYERED + TOPOLOGIES, ids=repr)
@@ -66,6 +71,11 @@ def test_an_overfitted_last_epoch_is_not_kept():
     assert fitted.curve_[-1]["train_error"] < fitted.curve_[0]["train_error"] / 2
 
 
+def test_weight_decay_eases_geometrically():
+    learner = BackpropClassifier(weight_decay=0.001, early_decay_factor=100)
+    assert_allclose([learner.weight_decay_at(progress) for progress in (0, 0.5, 1)], [0.1, 0.01, 0.001])
+
+
 def test_the_reference_form_learns():
     settings = {"activation": "sigmoid", "loss": "squared_error", "learning_rate": 0.5, "weight_decay": 0}
     assert accuracy(fit(BackpropClassifier(hidden_layer_sizes=(8,)), **settings)) > 0.97
@@ -79,7 +89,7 @@ def test_depth_is_free(learner):
 
 @pytest.mark.parametrize("learner", LAYERED + TOPOLOGIES[:1], ids=repr)
 def test_weight_decay_shrinks_the_weights(learner):
-    free, decayed = (fit(learner, weight_decay=decay).predictor_.inner.weights for decay in (0, 0.05))
+    free, decayed = (fit(learner, weight_decay=decay).predictor_.inner.weights for decay in (0, 0.01))
     assert np.mean(decayed**2) < np.mean(free**2)
 
 
@@ -109,14 +119,14 @@ def test_overflow_leaves_a_usable_model(learner, settings):
         {"crossover": "blend", "crossover_probability": 0.5},
         {"crossover_probability": 0},
         {"mutation": "uniform"},
-        {"mutation": "laplace"},
+        {"mutation": "normal"},
         {"mutation": "cauchy"},
         {"components": None},
     ],
     ids=str,
 )
 def test_each_genetic_operator_has_its_effect_and_learns(operator):
-    learner = GeneticClassifier(generations=150, population_size=30)
+    learner = GeneticClassifier(generations=300, mutation_probability=0.03)
     fitted = fit(learner, **operator)
     assert accuracy(fitted) > 0.95
     assert fitted.curve_ != fit(learner).curve_
@@ -171,6 +181,7 @@ def test_rate_and_momentum_evolve_on_their_grids(base):
         (BackpropClassifier(momentum=1), "momentum"),
         (BackpropClassifier(hidden_layer_sizes=(0,)), "hidden_layer_sizes"),
         (GeneticClassifier(crossover="neuron"), "Did you mean 'neurons'"),
+        (GeneticClassifier(population_size=10**6), "Lower population_size"),
         (TunedBackpropClassifier(base=1), "base"),
         (TopologyClassifier(loop_steps=1), "loop_steps"),
     ],

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from ecgpipe.errors import InputError
 from ecgpipe.evolution.breeding import breed
 from ecgpipe.evolution.selection import Replacement, Selection, survivors
 from ecgpipe.evolution.variation import perturb
@@ -15,6 +16,7 @@ from ecgpipe.learners.network.population import Population
 from ecgpipe.learners.network.tiles import Tiles
 from ecgpipe.settings import Count, PopulationSize, PositiveCount, Probability
 
+MOST_NUMBERS = 400_000_000
 _LONGEST_ROUND = 25
 # Mutations shrink steadily, to this share of their first scale.
 _LAST_SCALE = 0.2
@@ -47,6 +49,13 @@ class GeneticClassifier(GradientFreeLearner):
     mutation_probability: Probability = 0.005
 
     def _search(self, network: Network, problem: Problem, scales: np.ndarray) -> Rounds:
+        beats = min(len(problem.train.y), self.fitness_beats or len(problem.train.y))
+        genes = int(network.neuron_lengths.sum())
+        if self.population_size * (network.sizes[1] * beats + genes) > MOST_NUMBERS:
+            raise InputError(
+                f"The population's weights and first-layer sums would pass {MOST_NUMBERS:,} numbers. "
+                "Lower population_size, fitness_beats or hidden_layer_sizes."
+            )
         return _Generations(self, network, problem, scales, _LONGEST_ROUND)
 
 
