@@ -64,9 +64,9 @@ learners:
   backprop:
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.0003
     hidden_layer_sizes: [64]
-    early_decay_factor: 30.0
+    early_decay_factor: 100.0
     epochs: 100
     batch_size: 32
     learning_rate: 0.02
@@ -77,37 +77,37 @@ learners:
   ga:
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.0003
     hidden_layer_sizes: [20]
-    early_decay_factor: 30.0
-    generations: 2000
+    early_decay_factor: 100.0
+    generations: 5000
     components: 48
-    fitness_beats: 2048
-    mutation: normal
-    mutation_scale: 0.2
-    population_size: 50
+    fitness_beats: 3072
+    mutation: laplace
+    mutation_scale: 0.3
+    population_size: 30
     selection: tournament
-    tournament_size: 4
+    tournament_size: 6
     elitism: 2
     replacement: generational
     crossover: neurons
     crossover_points: 4
     crossover_probability: 0.9
-    mutation_probability: 0.01
+    mutation_probability: 0.005
     random_state: 0
     repeats: 1
 
   hill_climb:
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.0003
     hidden_layer_sizes: [20]
-    early_decay_factor: 30.0
-    generations: 200000
+    early_decay_factor: 100.0
+    generations: 300000
     components: 48
-    fitness_beats: 2048
-    mutation: normal
-    mutation_scale: 0.2
+    fitness_beats: 3072
+    mutation: laplace
+    mutation_scale: 0.3
     children: 2
     random_state: 0
     repeats: 1
@@ -115,19 +115,19 @@ learners:
   tuned_backprop:
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.0003
     hidden_layer_sizes: [64]
-    early_decay_factor: 30.0
-    epochs: 60
+    early_decay_factor: 100.0
+    epochs: 100
     epoch_beats: 12000
     batch_size: 32
     max_learning_rate: 0.08
-    population_size: 10
+    population_size: 8
     base: 2
     digits: 6
     selection: rank
     crossover_probability: 0.8
-    mutation_probability: 0.1
+    mutation_probability: 0.3
     random_state: 0
     repeats: 1
 
@@ -143,14 +143,14 @@ learners:
 
   neat:
     population_size: 32
-    generations: 7000
+    generations: 6000
     patience: null
-    batch_size: 1024
+    batch_size: 2048
     max_hidden: 80
     max_synapses: 640
     initial_synapses: 1.0
     activations: [sigmoid, tanh, relu, gaussian]
-    size_penalty: 2e-05
+    size_penalty: 5e-06
     weight_decay: 0.01
     max_species: 4
     compatibility_threshold: 1.5
@@ -175,12 +175,12 @@ learners:
 
   svm_ga:
     population_size: 24
-    generations: 12
+    generations: 7
     kernels: [linear, polynomial, sigmoid, gaussian, laplacian, rational_quadratic, inverse_multiquadric, manhattan]
     compositions: [scaled, weighted, exponential, product, sum]
-    fitness: macro_f1
-    search_beats: 1200
-    max_beats: 6000
+    fitness: accuracy
+    search_beats: 1800
+    max_beats: 8000
     selection: tournament
     elitism: 2
     crossover_probability: 0.7
@@ -193,10 +193,10 @@ learners:
     encoding: matrix
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.003
     search: ga
     population_size: 20
-    generations: 20
+    generations: 25
     selection: tournament
     elitism: 4
     crossover_probability: 0.7
@@ -207,7 +207,7 @@ learners:
     hidden_neurons: 20
     loop_steps: 2
     epochs: 10
-    fitness_beats: 6000
+    fitness_beats: 12000
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
@@ -218,10 +218,10 @@ learners:
     encoding: list
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.003
     search: ga
     population_size: 20
-    generations: 20
+    generations: 25
     selection: tournament
     elitism: 4
     crossover_probability: 0.7
@@ -232,7 +232,7 @@ learners:
     hidden_neurons: 20
     loop_steps: 2
     epochs: 10
-    fitness_beats: 6000
+    fitness_beats: 12000
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
@@ -243,10 +243,10 @@ learners:
     encoding: lsystem
     activation: tanh
     loss: cross_entropy
-    weight_decay: 0.001
+    weight_decay: 0.003
     search: ga
     population_size: 20
-    generations: 20
+    generations: 25
     selection: tournament
     elitism: 4
     crossover_probability: 0.7
@@ -257,7 +257,7 @@ learners:
     hidden_neurons: 20
     loop_steps: 2
     epochs: 10
-    fitness_beats: 6000
+    fitness_beats: 12000
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
@@ -267,4 +267,11 @@ learners:
 bundled: # the model that `ecgpipe predict` uses by default
   arrhythmia:
     folds: 5
-    backprop: {hidden_layer_sizes: [32], epochs: 20, random_state: 0}
+    backprop:
+      hidden_layer_sizes: [48]
+      activation: relu
+      epochs: 30
+      learning_rate: 0.003
+      weight_decay: 0.001
+      early_decay_factor: 10.0
+      random_state: 0

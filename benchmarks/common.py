@@ -1,12 +1,22 @@
 """What every benchmark shares. A benchmark module has `measure() -> Iterator[Row]`."""
 
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from contextlib import chdir
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+
+from ecgpipe.datasets.dataset import Dataset
+from ecgpipe.project.repro import reproduce
+from ecgpipe.training.fit import Material, material
+
+ROOT = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -30,12 +40,45 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def mirror() -> Path:
-    return Path(os.environ["ECGPIPE_MIRROR"])
+    """The benchmarks' records come from a local mirror."""
+    folder = Path(os.environ.get("ECGPIPE_MIRROR", ""))
+    if not (folder / "mitdb").is_dir():
+        raise SystemExit("Set ECGPIPE_MIRROR to a folder that mirrors PhysioNet. See docs/downloads.md.")
+    return folder
+
+
+@cache
+def study(name: str) -> Material:
+    """A study's training and validation beats, from this checkout's pipeline."""
+    if failed := reproduce(ROOT, 0, [f"split@{name}"], lambda line: None):
+        raise SystemExit("\n".join(failed.values()))
+    with chdir(ROOT):
+        return material(Dataset.open(name))
 
 
 def workload() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """holter_by_beat's training and validation beats (about 5,200 and 400, of 401 values), standardised."""
-    data = np.load("/tmp/dev/holter_by_beat.npz")
-    X, X_val = data["X"], data["X_val"]
-    mean, scale = X.mean(axis=0), X.std(axis=0)
-    return (X - mean) / scale, data["y"], (X_val - mean) / scale, data["y_val"]
+    beats = study("holter_by_beat")
+    mean, scale = beats.X.mean(axis=0), beats.X.std(axis=0)
+    return (beats.X - mean) / scale, beats.y, (beats.X_val - mean) / scale, beats.y_val
+
+
+# A child's peak memory starts at its parent's, so a small process stands between them.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+def command(
+    *arguments: object, folder: Path = ROOT, repeats: int = 1, **variables: str
+) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a command, as a user with an activated environment runs it."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": "", **variables}
+    watched = [sys.executable, "-c", _WATCHER, *map(str, arguments)]
+    runs = [subprocess.check_output(watched, cwd=folder, env=environment).split() for _ in range(repeats)]
+    return min((float(seconds), float(megabytes)) for seconds, megabytes in runs)

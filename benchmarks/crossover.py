@@ -6,7 +6,7 @@ Every run scores the same number of candidates. Only the crossover differs.
 import numpy as np
 
 from benchmarks.common import workload
-from benchmarks.seeds import SEEDS, markdown, spread, verdict
+from benchmarks.seeds import SEEDS, spread, table_of, verdict
 from ecgpipe.learners.ga import GeneticClassifier
 
 CHOICES = {
@@ -41,7 +41,7 @@ def table(X, y, X_val, y_val) -> str:
         "Validation accuracy",
         "Validation error against none",
     ]
-    return markdown(header, rows)
+    return table_of(header, rows)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.stats import ttest_rel
 
+from ecgpipe.results.tables import markdown
+
 SEEDS = range(5)
 SIGNIFICANT = 0.05
 
@@ -19,5 +21,5 @@ def verdict(ours, reference):
     return f"{outcome} (wins {(gains > 0).sum()} of {len(gains)})"
 
 
-def markdown(header, rows):
-    return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
+def table_of(header, rows):
+    return markdown([dict(zip(header, row, strict=True)) for row in rows])

@@ -7,7 +7,7 @@ of the training beats is kept from both, because the validation beats flatter th
 import numpy as np
 
 from benchmarks.common import workload
-from benchmarks.seeds import SEEDS, markdown, spread, verdict
+from benchmarks.seeds import SEEDS, spread, table_of, verdict
 from ecgpipe.datasets.confusion import macro_f1
 from ecgpipe.datasets.holdout import hold_out
 from ecgpipe.learners.topology.classifier import ENCODINGS, TopologyClassifier
@@ -38,7 +38,7 @@ def table(X, y, X_val, y_val, groups=None) -> str:
                 ]
             )
     scores = ["Fitness", "Validation macro F1", "Held-out macro F1", "Connections"]
-    return markdown(["Encoding", "Search", "Trained", *scores, "Fitness against random"], rows)
+    return table_of(["Encoding", "Search", "Trained", *scores, "Fitness against random"], rows)
 
 
 if __name__ == "__main__":

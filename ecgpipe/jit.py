@@ -12,6 +12,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import config
 from numba.core.caching import UserWideCacheLocator
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
@@ -20,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, which lets loops vectorise. NaN and infinity keep their meaning.
 VECTORISE = {"reassoc", "contract", "arcp", "nsz"}
+_LOCATORS = "CACHE_LOCATOR_CLASSES"
 
 
 @cache
@@ -32,7 +34,7 @@ def _source_files(function: FunctionType, seen: set[str]) -> set[str]:
     seen.add(function.__code__.co_filename)
     for value in function.__globals__.values():
         if is_jitted(value) and value.py_func.__code__.co_filename not in seen:
-            _source_files(value.py_func, seen)
+            _source_files(cast(FunctionType, value.py_func), seen)
     return seen
 
 
@@ -52,12 +54,12 @@ def kernel(function: F) -> F:
     A kernel may call kernels that its module imports by name. Constants that it reads must be defined
     in its own file, or the cache would miss a change to them.
     """
-    options = {"nogil": True, "fastmath": VECTORISE, "error_model": "numpy"}
-    others = numba.config.CACHE_LOCATOR_CLASSES
-    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.ContentLocator"
+    options: dict[str, Any] = {"nogil": True, "fastmath": VECTORISE, "error_model": "numpy"}
+    others = getattr(config, _LOCATORS)
+    setattr(config, _LOCATORS, f"{__name__}.ContentLocator")
     try:
         return cast(F, numba.njit(function, cache=True, **options))
     except RuntimeError:  # The user's cache folder is not writable: compile in every process.
         return cast(F, numba.njit(function, **options))
     finally:
-        numba.config.CACHE_LOCATOR_CLASSES = others
+        setattr(config, _LOCATORS, others)

@@ -6,8 +6,10 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, Generic, TypeVar
+from warnings import catch_warnings
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from ecgpipe.errors import InputError
@@ -32,21 +34,35 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
 
-        return Client(address, timeout=CONNECT_TIMEOUT_S)
+        client = Client(address, timeout=CONNECT_TIMEOUT_S)
+        client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
+        return client
     except ImportError:
         raise InputError(
             "ECGPIPE_DASK is set, but Dask is missing. Install ecgpipe's `dask` extra."
         ) from None
     except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at ECGPIPE_DASK={address}: {error}") from None
+        raise InputError(
+            f"No Dask scheduler with a worker answers at ECGPIPE_DASK={address}: {error}"
+        ) from None
 
 
-def _run(task: Callable[[Shared, Item], Result], shared: list[Shared], item: Item, remote: bool) -> Result:
+class _Parcel(Generic[Shared]):
+    """Hides the shared data from Dask, which would take lists and tuples apart."""
+
+    def __init__(self, content: Shared) -> None:
+        self.content = content
+
+    def itself(self) -> "_Parcel[Shared]":
+        return self
+
+
+def _run(task: Callable[[Shared, Item], Result], shared: _Parcel[Shared], item: Item, remote: bool) -> Result:
     token = _inside_task.set(True)
     try:
         if remote:
             _limit_worker_threads()
-        return task(shared[0], item)
+        return task(shared.content, item)
     finally:
         _inside_task.reset(token)
 
@@ -54,10 +70,6 @@ def _run(task: Callable[[Shared, Item], Result], shared: list[Shared], item: Ite
 @cache
 def _limit_worker_threads() -> None:
     ThreadpoolController().limit(limits=1)
-
-
-class _Parcel(list[Shared]):
-    """Holds the shared data. Dask looks inside plain lists and tuples, and would send their parts apart."""
 
 
 class Workers(Generic[Shared]):
@@ -69,7 +81,7 @@ class Workers(Generic[Shared]):
     """
 
     def __init__(self, shared: Shared, n_jobs: int | None, *, cluster: bool = True) -> None:
-        self._shared = _Parcel([shared])
+        self._shared = _Parcel(shared)
         nested = _inside_task.get()
         self._threads = 1 if nested else effective_n_jobs(n_jobs or 1)
         self._address = os.environ.get("ECGPIPE_DASK") if cluster and not nested else None
@@ -79,8 +91,13 @@ class Workers(Generic[Shared]):
     def __enter__(self) -> "Workers[Shared]":
         if self._address:
             client = _connect(self._address)
-            self._shared = client.scatter([self._shared], broadcast=True, hash=False)[0]
+            # As a task's result, unlike scattered data, it outlives the workers that hold it.
+            with catch_warnings(action="ignore", category=UserWarning):  # Dask advises against large tasks.
+                self._shared = client.submit(self._shared.itself, pure=False)
             with parallel_config(backend="dask", client=client):
+                backend = get_active_backend()[0]
+                # With one worker left, joblib would run the tasks here, where the data is only a reference.
+                backend.effective_n_jobs = lambda _: max(2, sum(client.nthreads().values()))
                 self._parallel = self._stack.enter_context(Parallel(n_jobs=-1, batch_size=1))
         elif self._threads > 1:
             self._parallel = self._stack.enter_context(Parallel(self._threads, backend="threading"))

@@ -79,7 +79,7 @@ def shell(folder, command, ok=True, **variables):
         env=environment(**variables),
         capture_output=True,
         encoding="utf-8",
-        timeout=600,
+        timeout=300,
     )
     output = result.stdout + result.stderr
     assert (result.returncode == 0) == ok, output

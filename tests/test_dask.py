@@ -83,5 +83,5 @@ def test_a_worker_killed_mid_run_changes_nothing(copy, cluster):
 
 def test_a_scheduler_that_does_not_answer_is_named(copy):
     output = shell(copy, "python -m stages.train svm_ga beats", ok=False, ECGPIPE_DASK=free_address())
-    assert "No Dask scheduler answers" in output
+    assert "No Dask scheduler with a worker answers" in output
     assert "Traceback" not in output

@@ -80,7 +80,8 @@ def test_editing_a_listed_file_or_the_manifest_reruns_the_study(project, name, a
 
 
 @posix_only
-def test_the_worked_session_in_the_docs(project):
+def test_the_worked_session_in_the_docs(finished, tmp_path):
+    project = shutil.copytree(finished, tmp_path / "my ECGs")  # DVC's queue fails on letters outside ASCII.
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/experiments.md").read_text("utf-8"), re.DOTALL)
     outputs = {line: shell(project, line) for block in blocks for line in block.splitlines()}
     assert "population_size: 80" in (project / "params.yaml").read_text("utf-8")

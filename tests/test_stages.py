@@ -86,11 +86,15 @@ def test_no_model_changes_when_the_test_patients_do(trained, copy):
     assert contents(copy, "data/predictions") != contents(trained, "data/predictions")
 
 
-def test_augmented_beats_come_from_training_patients_alone(trained):
+def test_augmented_beats_stay_in_their_patients_split_and_are_never_scored(trained):
     with chdir(trained):
         data = Dataset.open("beats")
-        assert set(data.augmented()["patient"]) == set(data.part("train")["patient"])
-        assert len(fit.material(data).y_val) == len(data.labelled("validation"))
+        given = fit.material(data)
+        for split, labels in (("train", given.y), ("validation", given.y_val)):
+            assert set(data.augmented(split)["patient"]) == set(data.part(split)["patient"])
+            assert len(labels) == len(data.labelled(split)) + len(data.augmented(split))
+    scored = metrics(trained, "beats", "ga")["validation"]["per_class"].values()
+    assert sum(scores["support"] for scores in scored) == len(data.labelled("validation"))
 
 
 def test_a_large_study_trains_on_an_even_sample(trained, monkeypatch):

@@ -1,7 +1,7 @@
 """Simulated rhythms, spliced from one patient's real beats.
 
 A few dozen patients show few kinds of rhythm. Replaying each patient's beats as atrial fibrillation,
-bigeminy or runs of ectopy teaches the rest. Only training uses them; nothing is scored on them.
+bigeminy or runs of ectopy teaches the rest. No reported score includes them.
 """
 
 from dataclasses import dataclass

@@ -61,6 +61,24 @@ def intervals(peaks: np.ndarray, fs: float, unreadable: np.ndarray) -> Intervals
     return Intervals(before, after, fast, usual, slow)
 
 
+def conducted_rhythm(rr: Intervals, dominant: np.ndarray) -> dict[str, np.ndarray]:
+    """Against the intervals between two dominant beats alone, so that no ventricular beat's pause counts."""
+    beats = np.arange(len(dominant))
+    pairs = np.flatnonzero(dominant & neighbour(dominant, -1))
+    pairs = pairs if len(pairs) >= 3 else beats
+    own = rr.before[pairs]
+    levels = [
+        *local_quantiles(own, 12, 0.5, 0.88),
+        *local_quantiles(np.abs(own - neighbour(own, -1)), 15, 0.4),
+    ]
+    usual, slow, step = (np.interp(beats, pairs, level) for level in levels)
+    return {
+        "rr_to_conducted": np.clip(rr.before - usual, -_LARGEST_RATIO, _LARGEST_RATIO),
+        "rr_to_slow_conducted": np.clip(rr.before - slow, -_LARGEST_RATIO, _LARGEST_RATIO),
+        "conducted_irregularity": np.log(step + 0.02),
+    }
+
+
 def rhythm_features(rr: Intervals) -> dict[str, np.ndarray]:
     earlier = neighbour(rr.before, -1)
     steps = [np.abs(rr.before - neighbour(rr.before, -lag)) for lag in (1, 2, 3)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecgpipe.beats.dominant import QRS, RATE, TINY, Aligned, at, detrended, energy, qrs_bounds, unlikeness
-from ecgpipe.beats.rhythm import Intervals, local_quantiles, neighbour
+from ecgpipe.beats.rhythm import Intervals, conducted_rhythm, local_quantiles, neighbour
 from ecgpipe.beats.windows import median
 
 _ST_T = slice(at(0.08), at(0.36), 4)
@@ -91,4 +91,5 @@ def shape_features(beats: Aligned, lead: int, rr: Intervals) -> dict[str, np.nda
         "kin_rr_before": np.clip(kin_mean[:, 0], -1, 1),
         "kin_rr_after": np.clip(kin_mean[:, 1], -1, 1),
         "kin_p_match": _cosine(kin_mean[:, 2:], own_p),
+        **conducted_rhythm(rr, distance < np.maximum(np.log(0.1), calm_distance + 1.5)),
     }

@@ -21,6 +21,10 @@ def wave_features(beats: Aligned) -> dict[str, np.ndarray]:
     def level(column: int) -> np.ndarray:
         return windows[..., column - 1 : column + 2].mean(axis=2)
 
+    def centre(wave: np.ndarray) -> np.ndarray:
+        power = np.square(wave) + 1e-5
+        return power @ np.arange(wave.shape[2]) / power.sum(axis=2) / RATE
+
     amplitudes = {
         "q_depth": -q.min(axis=2),
         "r_height": qrs.max(axis=2),
@@ -38,5 +42,7 @@ def wave_features(beats: Aligned) -> dict[str, np.ndarray]:
         **{name: np.arcsinh(values / _LINEAR_MV) for name, values in amplitudes.items()},
         "q_share": np.sqrt(np.abs(amplitudes["q_depth"]) / (np.ptp(qrs, axis=2) + _LINEAR_MV)),
         "q_duration": np.minimum((q < -_SMALLEST_R_MV).sum(axis=2) / RATE, 0.06),
+        "upward_time": centre(np.maximum(qrs, 0)),
+        "downward_time": centre(np.minimum(qrs, 0)),
         "qrs_duration": np.full(len(windows), np.log((end - onset) / RATE)),
     }

@@ -110,10 +110,10 @@ class Dataset:
         part = self.part(split)
         return part[(part["row"] >= 0) & (part["label"] != FALSE_DETECTION)]
 
-    def augmented(self) -> pd.DataFrame:
-        """The extra beats made from training patients, and from them alone."""
+    def augmented(self, split: str) -> pd.DataFrame:
+        """The extra beats made from one split's patients. No score is reported on them."""
         table = pd.read_parquet(self.folder / "augmented" / "beats.parquet")
-        return table[table["patient"].isin(self.part("train")["patient"].unique())]
+        return table[table["patient"].isin(self.part(split)["patient"].unique())]
 
     def codes(self, table: pd.DataFrame) -> np.ndarray:
         """Class numbers. A false detection has the number after the last class."""

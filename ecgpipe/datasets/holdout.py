@@ -16,6 +16,14 @@ def even_quotas(codes: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, int]
         yield rows, quota
 
 
+def _draw(codes: np.ndarray, fraction: float, least: int, rng: np.random.Generator) -> np.ndarray:
+    held = np.zeros(len(codes), bool)
+    for code in np.unique(codes):
+        rows = rng.permutation(np.flatnonzero(codes == code))
+        held[rows[: min(max(least, round(fraction * len(rows))), len(rows) - 1)]] = True
+    return held
+
+
 def hold_out(
     codes: np.ndarray, groups: np.ndarray | None, fraction: float, rng: np.random.Generator
 ) -> np.ndarray:
@@ -25,11 +33,7 @@ def hold_out(
     class, so the most even of many random draws is taken.
     """
     if groups is None:
-        held = np.zeros(len(codes), bool)
-        for code in np.unique(codes):
-            rows = rng.permutation(np.flatnonzero(codes == code))
-            held[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
-        return held
+        return _draw(codes, fraction, 0, rng)
 
     names, member = np.unique(groups, return_inverse=True)
     counts = np.zeros((len(names), codes.max() + 1))
@@ -38,7 +42,7 @@ def hold_out(
     main_class = counts.argmax(axis=1)
     best, least = None, np.inf
     for _ in range(_TRIALS):
-        chosen = hold_out(main_class, None, fraction, rng)
+        chosen = _draw(main_class, fraction, 1, rng)
         if not chosen.any():
             chosen[rng.integers(len(names))] = True
         share = counts[chosen].sum(axis=0) / counts.sum(axis=0)

@@ -92,7 +92,7 @@ def _cut(recipe: Recipe, found: Found, codes: np.ndarray, keep: np.ndarray, with
 
 
 def _views(recipe: Recipe, task: Task, own: Found) -> Iterator[tuple[Found, np.ndarray]]:
-    """Further views of a training record, each with its beats' class numbers."""
+    """Further views of a record, each with its beats' class numbers."""
     rng = np.random.default_rng(zlib.crc32(task.record.encode()))
     others = np.empty(0) if task.other_leads is None else task.other_leads
     for found in [own, *(find_beats(lead[None], task.fs, recipe.preprocessing) for lead in others)]:

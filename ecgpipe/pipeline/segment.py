@@ -38,7 +38,7 @@ def _task(study: Study, catalogue: Catalogue, recipe: Recipe, item: Item) -> Tas
         if catalogue.in_millivolts and not recording.in_millivolts and recipe.preprocessing.reads_amplitudes:
             raise InputError("It states no unit of voltage, which this representation needs.")
     others = None
-    if study.augment and item.split in (None, "train"):
+    if study.augment and item.split != "test":
         others = np.delete(recording.signal, rows, axis=0) if "leads" in study.augment else np.empty(0)
     label = catalogue.reference(item) or catalogue.classes.index(item.label or "")
     return Task(item.record, recording.signal[rows], recording.fs, label, others)

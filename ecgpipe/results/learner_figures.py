@@ -13,10 +13,12 @@ _RIVALS = ("ga", "hill_climb")
 
 def draw_curves(gallery: Gallery, curves: dict[str, pd.DataFrame]) -> None:
     for learner, curve in curves.items():
+        steps = curve["generation" if "generation" in curve else "step"]
         with gallery.draw("Learning curves", f"{learner}-curve", learner, (3.6, 2.4)) as axes:
             for column in ("train_error", "validation_error"):
-                axes.plot(curve["step"], curve[column], label=column.removesuffix("_error"))
+                axes.plot(steps, curve[column], label=column.removesuffix("_error"))
             axes.set(xlabel="epoch or generation", ylabel="error")
+            axes.locator_params("x", nbins=4)
             axes.legend(loc="upper right")
         if "momentum" in curve:
             with gallery.draw(

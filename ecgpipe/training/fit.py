@@ -66,13 +66,15 @@ def _load(
 
 def material(data: Dataset, raw_only: bool = False) -> Material:
     preprocessing, limit = data.description.preprocessing, data.description.max_inputs
-    balance, training = data.description.balance, {"real": data.labelled("train")}
     if raw_only:
         preprocessing, limit = replace(preprocessing, representation=("raw",)), None
-    else:
-        training["augmented"] = data.augmented()
-    X, y = _load(data, training, preprocessing, MAX_TRAINING_VALUES)
-    X_val, y_val = _load(data, {"real": data.labelled("validation")}, preprocessing, MAX_TRAINING_VALUES // 4)
+
+    def load(split: str, values: int) -> tuple[np.ndarray, np.ndarray]:
+        extra = {} if raw_only else {"augmented": data.augmented(split)}
+        return _load(data, {"real": data.labelled(split), **extra}, preprocessing, values)
+
+    (X, y), (X_val, y_val) = load("train", MAX_TRAINING_VALUES), load("validation", MAX_TRAINING_VALUES // 4)
+    balance = data.description.balance
     if limit is None or limit >= X.shape[1]:
         return Material(X, y, X_val, y_val, balance, preprocessing, None)
     with one_blas_thread():

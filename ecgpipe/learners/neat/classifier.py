@@ -60,14 +60,14 @@ class NeatClassifier(Learner):
     """
 
     population_size: Annotated[PopulationSize, Field(le=10_000)] = 32
-    generations: Count = 7000
+    generations: Count = 6000
     patience: PositiveCount | None = None
-    batch_size: Annotated[PositiveCount, Field(ge=32)] = 1024
+    batch_size: Annotated[PositiveCount, Field(ge=32)] = 2048
     max_hidden: Annotated[Count, Field(le=1_000)] = 80
     max_synapses: Annotated[PositiveCount, Field(le=10_000)] = 640
     initial_synapses: Rate = 1.0
     activations: Activations = ("sigmoid", "tanh", "relu", "gaussian")
-    size_penalty: NonNegative = 2e-5
+    size_penalty: NonNegative = 5e-6
     weight_decay: NonNegative = 0.01
     max_species: PositiveCount = 4
     compatibility_threshold: Positive = 1.5

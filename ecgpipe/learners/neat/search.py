@@ -29,6 +29,8 @@ STRENGTH_INTERVAL = 25
 FINAL_STEP = 0.2
 # More inputs than this are alike, as in a raw beat. Only large opposing weights part them, so decay eases.
 FULL_DECAY_INPUTS = 36
+# More beats than this can bear larger weights, so decay eases for them too.
+FULL_DECAY_BEATS = 10_000
 # A validation error counts as lower only if it is lower to this many decimals, or patience would never end.
 _DECIMALS = 3
 
@@ -79,7 +81,9 @@ class NeatSearch:
         validation = problem.validation.sample(MOST_VALIDATION_BEATS, rng)
         self._validation = make_sheet(validation, blank, problem.n_classes)
         self._activations = np.array([list(ACTIVATIONS).index(name) for name in settings.activations])
-        self._decay = settings.weight_decay * min(1, (FULL_DECAY_INPUTS / problem.train.X.shape[1]) ** 0.5)
+        beats, inputs = problem.train.X.shape
+        easing = min(1, (FULL_DECAY_INPUTS / inputs) ** 0.5) * min(1, FULL_DECAY_BEATS / beats)
+        self._decay = settings.weight_decay * easing
         self._rates = settings.mutation_rates()
         self._everyone = np.arange(settings.population_size)
 

@@ -50,12 +50,12 @@ class EvolvedSVC(Learner):
     """
 
     population_size: Annotated[PopulationSize, Field(le=10_000)] = 24
-    generations: Count = 12
+    generations: Count = 7
     kernels: Annotated[tuple[Family, ...], Field(min_length=1)] = get_args(Family)
     compositions: tuple[Composition, ...] = get_args(Composition)
-    fitness: Fitness = "macro_f1"
-    search_beats: Annotated[PositiveCount, Field(le=6_000)] = 1_200
-    max_beats: Annotated[PositiveCount, Field(le=16_000)] = 6_000
+    fitness: Fitness = "accuracy"
+    search_beats: Annotated[PositiveCount, Field(le=6_000)] = 1_800
+    max_beats: Annotated[PositiveCount, Field(le=16_000)] = 8_000
     selection: Selection = "tournament"
     elitism: Count = 2
     crossover_probability: Probability = 0.7

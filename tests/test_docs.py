@@ -1,0 +1,43 @@
+"""The docs' examples run, and the README's figures are the pipeline's."""
+
+import re
+
+from ruamel.yaml import YAML
+
+from docs.refresh_readme import refreshed
+from ecgpipe.params import parse_params
+from tests.conftest import ROOT
+from tests.projects import BY_RECORD, edit_params, make_project, prepare, shell
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_readme_shows_the_current_headline_table():
+    assert (ROOT / "README.md").read_text("utf-8") == refreshed()
+    assert "| Study " in refreshed()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_example_studies_are_valid():
+    studies = [YAML(typ="safe").load(text) for text in examples("own-data.md", "yaml")]
+    assert [len(parse_params({**each, "learners": {}, "bundled": {}}).studies) for each in studies] == [1, 2]
+
+
+def test_the_example_learner_trains(tmp_path):
+    folder = make_project(tmp_path / "project", {"own": BY_RECORD}, ["backprop"])
+    prepare(folder, "own")
+    (folder / "ecgpipe/learners/centroid.py").write_text(examples("learners.md", "python")[-1])
+    block = YAML(typ="safe").load(examples("learners.md", "yaml")[0])
+    edit_params(folder, lambda params: params["learners"].update(block))
+    assert "sharpness: scales" in shell(folder, "python -m stages.train centroid --help")
+    shell(folder, "python -m stages.train centroid own")
+    assert (folder / "data/models/own/centroid.safetensors").is_file()
