@@ -33,13 +33,14 @@ studies:
 
   holter:
     source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}
-    representation: [spectrum] # it shows the recorder more than the disease: see docs/studies.md
+    representation: [spectrum]
     window_s: [-0.3, 0.5]
     beats_per_record: 76
     max_inputs: null
     balance: 1.0
     split: {by: patient, validation: 0.25, test: 0.333, seed: 0}
     measure: macro_f1
+    note: Each class comes from another database, so models learn the recorder more than the disease.
 
   holter_by_beat: # patients leak across this split
     source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}

@@ -68,5 +68,5 @@ def measure() -> Iterator[Row]:
         small = time_stages(Path(scratch, "small"), mirror(), 2000)
         large = time_stages(Path(scratch, "large"), Path(scratch, "mirror"), None)
     for stage, (seconds, megabytes) in large.items():
-        note = f"{megabytes:,.0f} MB. With an eleventh of the records: {small[stage][0]:.1f} s, {small[stage][1]:,.0f} MB"
+        note = f"{megabytes:,.0f} MB. With an eleventh: {small[stage][0]:.1f} s, {small[stage][1]:,.0f} MB"
         yield Row(stage, f"{ALL_RECORDS:,} records", seconds, note=note)

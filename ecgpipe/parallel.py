@@ -1,10 +1,11 @@
-"""Spread independent tasks over threads or, when ECGPIPE_DASK is set, over a Dask cluster."""
+"""Spread independent tasks over threads, processes or, when ECGPIPE_DASK is set, over a Dask cluster."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 from warnings import catch_warnings
 
@@ -22,10 +23,16 @@ CONNECT_TIMEOUT_S = 10
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes as long as labelling a short recording, and only an import can add one."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS and OpenMP round differently for each thread count, so all parallel work goes through Workers."""
-    with ThreadpoolController().limit(limits=1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         yield
 
 
@@ -78,12 +85,16 @@ class Workers(Generic[Shared]):
     `shared` is sent to a cluster once, however often `map` is called. A task is a module-level function
     that reads no files and draws no random numbers but from a seed in its item, so that results do not
     depend on where it ran. `cluster=False` keeps tasks of a few milliseconds on this machine's threads.
+    `processes=True` is for tasks that hold the GIL; each process takes about a second to start.
     """
 
-    def __init__(self, shared: Shared, n_jobs: int | None, *, cluster: bool = True) -> None:
+    def __init__(
+        self, shared: Shared, n_jobs: int | None, *, cluster: bool = True, processes: bool = False
+    ) -> None:
+        self._processes = processes
         self._shared = _Parcel(shared)
         nested = _inside_task.get()
-        self._threads = 1 if nested else effective_n_jobs(n_jobs or 1)
+        self._jobs = 1 if nested else effective_n_jobs(n_jobs or 1)
         self._address = os.environ.get("ECGPIPE_DASK") if cluster and not nested else None
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
@@ -98,16 +109,22 @@ class Workers(Generic[Shared]):
                 backend = get_active_backend()[0]
                 # With one worker left, joblib would run the tasks here, where the data is only a reference.
                 backend.effective_n_jobs = lambda _: max(2, sum(client.nthreads().values()))
-                self._parallel = self._stack.enter_context(Parallel(n_jobs=-1, batch_size=1))
-        elif self._threads > 1:
-            self._parallel = self._stack.enter_context(Parallel(self._threads, backend="threading"))
+                self._parallel = self._stack.enter_context(Parallel(-1, batch_size=1, return_as="generator"))
+        elif self._jobs > 1:
+            kind = "loky" if self._processes else "threading"
+            parallel = Parallel(self._jobs, kind, return_as="generator", max_nbytes=None)
+            self._parallel = self._stack.enter_context(parallel)
         return self
 
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def map(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> list[Result]:
+    def stream(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Takes items only as workers become free, so that they need not all be in memory."""
         if self._parallel is None:
-            return [_run(task, self._shared, item, False) for item in items]
-        remote = bool(self._address)
-        return list(self._parallel(delayed(_run)(task, self._shared, item, remote) for item in items))
+            return (_run(task, self._shared, item, False) for item in items)
+        remote = bool(self._address) or self._processes
+        return self._parallel(delayed(_run)(task, self._shared, item, remote) for item in items)
+
+    def map(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> list[Result]:
+        return list(self.stream(task, items))

@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from ecgpipe.learners import BackpropClassifier, DownsampleClassifier
-from ecgpipe.learners.baseline import export_trees
+from ecgpipe.learners.baseline import binned, export_trees
 from ecgpipe.params import load_params
 from ecgpipe.predictors.file import read_model, write_model
 from tests.conftest import ROOT
@@ -74,10 +74,10 @@ def test_a_rare_class_is_weighed_up_by_default():
 
 @pytest.mark.parametrize("labels", [y, y == 1], ids=["three classes", "two classes"])
 def test_exported_trees_agree_with_scikit_learn(labels):
-    booster = HistGradientBoostingClassifier(max_iter=12).fit(X, labels)
-    np.testing.assert_allclose(
-        export_trees(booster, 12).probabilities(X), booster.predict_proba(X), atol=1e-12
-    )
+    edges = np.quantile(X, np.linspace(0.1, 0.9, 9), axis=0).T
+    booster = HistGradientBoostingClassifier(max_iter=12).fit(binned(X, edges), labels)
+    expected = booster.predict_proba(binned(X, edges))
+    np.testing.assert_allclose(export_trees(booster, 12, edges).probabilities(X), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(("cycles", "length"), [(2, 13), (35, 101)])

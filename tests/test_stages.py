@@ -62,7 +62,8 @@ def test_predict_signal_reproduces_the_pipeline(trained, study, learner):
         assert list(table.set_index("sample").loc[expected["sample"], "label"]) == list(expected["predicted"])
 
 
-def test_a_rerun_with_more_workers_gives_identical_bytes(trained, copy):
+def test_a_rerun_with_more_workers_gives_identical_bytes(trained, copy, monkeypatch):
+    monkeypatch.setattr("ecgpipe.pipeline.segment.PROCESSES_PAY_FROM", 0)
     prepare(copy, "beats", jobs=3)
     for learner in LEARNERS:
         train_in(copy, "beats", learner, jobs=3)

@@ -74,7 +74,8 @@ def find_beats(signal: np.ndarray, fs: float, preprocessing: Preprocessing) -> F
 def _block_features(
     found: Found, parts: tuple[Part, ...], rr: Intervals, rows: slice
 ) -> dict[str, np.ndarray]:
-    peaks, named = found.peaks[rows], {}
+    peaks = found.peaks[rows]
+    named: dict[str, np.ndarray] = {}
     if "shape" in parts or "waves" in parts:
         beats = align(found.signal, found.fs, peaks, rr[rows], found.readable[rows])
     if "shape" in parts:

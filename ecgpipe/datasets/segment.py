@@ -94,7 +94,7 @@ def _cut(recipe: Recipe, found: Found, codes: np.ndarray, keep: np.ndarray, with
 def _views(recipe: Recipe, task: Task, own: Found) -> Iterator[tuple[Found, np.ndarray]]:
     """Further views of a record, each with its beats' class numbers."""
     rng = np.random.default_rng(zlib.crc32(task.record.encode()))
-    others = np.empty(0) if task.other_leads is None else task.other_leads
+    others: list[np.ndarray] = [] if task.other_leads is None else list(task.other_leads)
     for found in [own, *(find_beats(lead[None], task.fs, recipe.preprocessing) for lead in others)]:
         if isinstance(task.label, int):
             if found is not own:

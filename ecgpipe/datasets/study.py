@@ -38,6 +38,7 @@ class Study(Settings):
     split: SplitSettings = SplitSettings()
     measure: Literal["macro_f1", "record_auc"] = "macro_f1"
     measure_classes: tuple[str, ...] | None = None
+    note: str = ""
 
     @field_validator("source", mode="before")
     @classmethod

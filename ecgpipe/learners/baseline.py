@@ -1,6 +1,6 @@
 """scikit-learn's gradient boosting: the yardstick that shows whether evolution earns its cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,8 +15,13 @@ from ecgpipe.settings import NonNegative, Positive, PositiveCount
 _BINS = 63
 
 
-def export_trees(booster: Any, stages: int) -> Trees:
-    """The first `stages` of a HistGradientBoostingClassifier. It shows its trees only to pickle."""
+def binned(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """How many of its column's `edges` each value exceeds."""
+    return np.column_stack([np.searchsorted(own, column) for own, column in zip(edges, X.T, strict=True)])
+
+
+def export_trees(booster: Any, stages: int, edges: np.ndarray) -> Trees:
+    """The first `stages` of a booster that was fitted on `binned` inputs. It has no public view of its trees."""
     trees = [tree.nodes for stage in booster._predictors[:stages] for tree in stage]
     sizes = np.array([len(tree) for tree in trees])
     roots, nodes = np.cumsum(sizes) - sizes, np.concatenate(trees)
@@ -25,7 +30,7 @@ def export_trees(booster: Any, stages: int) -> Trees:
         bias=booster._baseline_prediction.ravel(),
         roots=roots.reshape(stages, -1).astype(np.int32),
         column=np.where(leaf, -1, nodes["feature_idx"]).astype(np.int32),
-        value=np.where(leaf, nodes["value"], nodes["num_threshold"]),
+        value=np.where(leaf, nodes["value"], edges[nodes["feature_idx"], nodes["num_threshold"].astype(int)]),
         children=(np.column_stack([nodes["left"], nodes["right"]]) + roots.repeat(sizes)[:, None]).astype(
             np.int32
         ),
@@ -52,7 +57,11 @@ class BaselineClassifier(Learner):
     def _learn(self, problem: Problem, rng: np.random.Generator, monitor: Monitor) -> Learned:
         from sklearn.ensemble import HistGradientBoostingClassifier  # Slow to import, for other learners.
 
-        train, validation = problem.train, problem.validation
+        # With sample weights the booster's own binning takes longer than its training.
+        edges = np.quantile(problem.train.X, np.arange(1, _BINS) / _BINS, axis=0).T.astype(np.float64)
+        train, validation = (
+            replace(beats, X=binned(beats.X, edges)) for beats in (problem.train, problem.validation)
+        )
         booster = HistGradientBoostingClassifier(
             max_iter=self.rounds,
             learning_rate=self.learning_rate,
@@ -79,4 +88,4 @@ class BaselineClassifier(Learner):
             for step, (fit, held) in enumerate(errors)
         ]
         best = 1 + int(booster.validation_score_[1:].argmax())
-        return Learned(export_trees(booster, best), curve, {"best_round": best})
+        return Learned(export_trees(booster, best, edges), curve, {"best_round": best})

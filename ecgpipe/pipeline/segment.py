@@ -21,9 +21,7 @@ from ecgpipe.records.leads import lead_rows
 from ecgpipe.records.messages import about
 from ecgpipe.records.sources import Catalogue, Item
 
-_BATCH_SAMPLES = 4_000_000
-# Short records are mostly Python's work, which threads would only take turns at.
-_THREADS_PAY_FROM = 50_000
+PROCESSES_PAY_FROM = 40  # records
 
 
 def _recipe(study: Study, catalogue: Catalogue) -> Recipe:
@@ -45,16 +43,12 @@ def _task(study: Study, catalogue: Catalogue, recipe: Recipe, item: Item) -> Tas
 
 
 def _segmented(study: Study, catalogue: Catalogue, recipe: Recipe, jobs: int) -> Iterator[Segmented]:
-    """Files are read here, a batch at a time, since a cluster's workers may not see this disk."""
-    batch: list[Task] = []
-    size = 0
-    with one_blas_thread(), Workers(recipe, jobs) as many, Workers(recipe, 1) as one:
-        for item in catalogue.items:
-            batch.append(_task(study, catalogue, recipe, item))
-            size += batch[-1].signal.size
-            if size >= _BATCH_SAMPLES or item is catalogue.items[-1]:
-                yield from (many if size / len(batch) >= _THREADS_PAY_FROM else one).map(segment, batch)
-                batch, size = [], 0
+    """Files are read here, since a cluster's workers may not see this disk."""
+    jobs = jobs if len(catalogue.items) >= PROCESSES_PAY_FROM else 1
+    with one_blas_thread(), Workers(recipe, jobs, processes=True) as workers:
+        yield from workers.stream(
+            segment, (_task(study, catalogue, recipe, item) for item in catalogue.items)
+        )
 
 
 class _Store(ExitStack):

@@ -73,6 +73,7 @@ def compare(study: str) -> None:
             scores, {name: np.array(d["resampled"], float) for name, d in details.items()}
         ),
         "figures": gallery.figures,
+        "representation": description.preprocessing.representation,
         "confusion": {name: _confusion(paths.confusion(name)) for name in details},
         "kernels": {name: found["families"] for name, found in details.items() if "families" in found},
         "patients": data.table.groupby("split")["patient"].nunique().to_dict(),

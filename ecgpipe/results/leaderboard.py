@@ -27,6 +27,7 @@ class Board:
     metrics: dict[str, dict[str, Any]]
     """By learner, the best test score first."""
     comparison: dict[str, dict[str, Any]]
+    note: str
 
     @property
     def first(self) -> dict[str, Any]:
@@ -36,7 +37,9 @@ class Board:
     def caveat(self) -> str:
         simulated = "Simulated data. " if self.first.get("simulated") else ""
         leak = "Patients leak across this split, so it says nothing of new patients."
-        return simulated + (leak if self.first["leaks_patients"] else "Unseen patients.")
+        return (
+            f"{simulated}{leak if self.first['leaks_patients'] else 'Unseen patients.'} {self.note}".strip()
+        )
 
     @property
     def measure(self) -> str:
@@ -72,7 +75,7 @@ class Board:
         return rows
 
     def text(self, earlier: Reader | None = None) -> str:
-        return f"## {self.study}: {escaped(self.measure)}\n\n{self.caveat}\n\n{markdown(self.rows(earlier))}"
+        return f"## {self.study}: {escaped(self.measure)}\n\n{escaped(self.caveat)}\n\n{markdown(self.rows(earlier))}"
 
 
 def _on_disk(folder: Path) -> Reader:
@@ -101,16 +104,17 @@ def boards(folder: Path) -> list[Board]:
     """The studies and learners of params.yaml that have results."""
     try:
         params = YAML(typ="safe").load(folder / "params.yaml")
-        studies, learners = list(params["studies"]), [CHAMPION, *params["learners"]]
-    except (FileNotFoundError, YAMLError, KeyError, TypeError):
+        notes = {study: str(block.get("note") or "") for study, block in params["studies"].items()}
+        learners = [CHAMPION, *params["learners"]]
+    except (FileNotFoundError, YAMLError, KeyError, TypeError, AttributeError):
         raise InputError("There is no valid params.yaml here. Run this in an ecgpipe project.") from None
     read = _on_disk(folder)
     comparison, made = read(COMPARISON) or {}, []
-    for study in studies:
+    for study, note in notes.items():
         found = {name: metrics for name in learners if (metrics := read(StudyPaths(study).metrics(name)))}
         if found:
             ranked = sorted(found.items(), key=lambda entry: -entry[1]["headline"]["test"])
-            made.append(Board(study, dict(ranked), comparison.get(study, {})))
+            made.append(Board(study, dict(ranked), comparison.get(study, {}), note))
     if not made:
         raise InputError("There are no results yet. Run `ecgpipe repro` first.")
     return made

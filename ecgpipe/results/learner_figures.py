@@ -4,11 +4,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from ecgpipe.results.canvas import COLOURS, Gallery
 
 _SEARCH = "What the searches found"
 _RIVALS = ("ga", "hill_climb")
+
+
+def _zoom_past_the_start(axes: Axes, curves: list[pd.DataFrame]) -> None:
+    """The untrained model's error would flatten the rest."""
+    later = pd.concat([curve.iloc[min(1, len(curve) - 1) :] for curve in curves])
+    top = 1.3 * later[["train_error", "validation_error"]].to_numpy().max()
+    axes.set_ylim(0, top if 0 < top < np.inf else None)
+    axes.locator_params("x", nbins=4)
 
 
 def draw_curves(gallery: Gallery, curves: dict[str, pd.DataFrame]) -> None:
@@ -18,8 +27,8 @@ def draw_curves(gallery: Gallery, curves: dict[str, pd.DataFrame]) -> None:
             for column in ("train_error", "validation_error"):
                 axes.plot(steps, curve[column], label=column.removesuffix("_error"))
             axes.set(xlabel="epoch or generation", ylabel="error")
-            axes.locator_params("x", nbins=4)
-            axes.legend(loc="upper right")
+            _zoom_past_the_start(axes, [curve])
+            axes.legend()
         if "momentum" in curve:
             with gallery.draw(
                 _SEARCH, f"{learner}-tuning", f"{learner}: settings by epoch", right=0.65
@@ -45,7 +54,7 @@ def draw_curves(gallery: Gallery, curves: dict[str, pd.DataFrame]) -> None:
                         curves[name]["evaluations"], curves[name][column], dashes, color=colour, label=label
                     )
             axes.set(xlabel="evaluations", ylabel="error")
-            axes.locator_params("x", nbins=5)
+            _zoom_past_the_start(axes, [curves[name] for name in _RIVALS])
             axes.legend()
 
 
@@ -63,18 +72,25 @@ def _draw_lengths(gallery: Gallery, learner: str, table: pd.DataFrame) -> None:
             axes.legend()
 
 
+def _draw_species(gallery: Gallery, learner: str, table: pd.DataFrame) -> None:
+    """Hundreds of species come and go, so each band is a place in the order of age, not one species."""
+    table = table.sort_values(["step", "species"])
+    table["age"] = table.groupby("step").cumcount()
+    sizes = table.pivot(index="step", columns="age", values="size").fillna(0)
+    with gallery.draw(_SEARCH, f"{learner}-species", f"{learner}: species over time", right=0.65) as axes:
+        axes.stackplot(sizes.index, sizes.to_numpy().T, lw=0, alpha=0.6)
+        axes.set(xlabel="generation", ylabel="networks by species, oldest lowest")
+        axes.margins(0)
+        founded = axes.twinx()
+        founded.plot(table.groupby("step")["species"].max().cummax() + 1, color="black")
+        founded.set_ylabel("species founded (line)")
+
+
 def draw_findings(gallery: Gallery, learner: str, details: dict[str, Any]) -> None:
     if "lengths" in details:
         _draw_lengths(gallery, learner, pd.DataFrame(details["lengths"]))
     if details.get("species"):
-        sizes = (
-            pd.DataFrame(details["species"]).pivot(index="step", columns="species", values="size").fillna(0)
-        )
-        with gallery.draw(_SEARCH, f"{learner}-species", f"{learner}: species over time") as axes:
-            for index, (_, top) in enumerate(reversed(list(sizes.cumsum(axis=1).items()))):
-                axes.fill_between(sizes.index, top, color=COLOURS[index % len(COLOURS)], lw=0)
-            axes.set(xlabel="generation", ylabel="networks")
-            axes.margins(0)
+        _draw_species(gallery, learner, pd.DataFrame(details["species"]))
     if details.get("trade_off"):
         table = pd.DataFrame(details["trade_off"]).sort_values("connections", kind="stable")
         with gallery.draw(_SEARCH, f"{learner}-trade-off", f"{learner}: score against connections") as axes:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ecgpipe.datasets.paths import METRICS, StudyPaths
+from ecgpipe.datasets.paths import CHAMPION, METRICS, StudyPaths
 from ecgpipe.output import read_json, write_json, write_text
 from ecgpipe.results.canvas import COLOURS, Gallery
 from ecgpipe.results.leaderboard import COMPARISON, LEGEND, Board, boards, headline_rows
@@ -22,11 +22,13 @@ def _embedded(svg: str) -> str:
 
 
 def _headline_figure(all_boards: list[Board]) -> str:
-    learners = list(dict.fromkeys(name for board in all_boards for name in board.metrics))
+    learners = sorted(
+        {name for board in all_boards for name in board.metrics}, key=lambda name: (name != CHAMPION, name)
+    )
     gallery = Gallery("Simulated data." * any(board.first.get("simulated", False) for board in all_boards))
-    size = (7.6, 1.2 + len(learners) * (0.1 + 0.06 * len(all_boards)))
+    size = (6.8, 1.2 + len(learners) * (0.1 + 0.06 * len(all_boards)))
     with gallery.draw(
-        "", "headline", "Test scores, with 95% intervals over patients", size, left=1.3, right=2.1
+        "", "headline", "Test scores, with 95% intervals over patients", size, left=1.3, right=1.7
     ) as axes:
         for index, board in enumerate(all_boards):
             scores = [metrics["headline"] for metrics in board.metrics.values()]
@@ -38,7 +40,7 @@ def _headline_figure(all_boards: list[Board]) -> str:
             )
             leaks, colour = board.first["leaks_patients"], COLOURS[index % len(COLOURS)]
             axes.hlines(rows, low, high, color=colour, lw=1)
-            label = f"{board.study}{' (patients leak)' * leaks}\n{board.measure}"
+            label = f"{board.study}\n{board.measure}" + "\npatients leak" * leaks
             axes.plot(test, rows, "o", ms=4, color=colour, mfc="white" if leaks else colour, label=label)
         for row in range(0, len(learners), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", zorder=0)
