@@ -35,4 +35,5 @@ def main(names: list[str]) -> None:
     print(markdown(rows))
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

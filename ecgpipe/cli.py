@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from ecgpipe.console import Jobs, StudyName, describe, new_app, plain_errors, progress
+from ecgpipe.console import Jobs, StudyName, collect_garbage_rarely, describe, new_app, plain_errors, progress
 from ecgpipe.errors import InputError
 
 app = new_app("Classify single ECG beats, with honest scores on unseen patients. Not a medical device.")
+app.callback()(collect_garbage_rarely)
 
 
 @app.command()

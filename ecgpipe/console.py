@@ -1,5 +1,7 @@
 """What every command shares: progress, one-line errors, and the number of cores it may use."""
 
+import atexit
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +23,12 @@ Jobs = Annotated[
         "--jobs", "-j", envvar="ECGPIPE_JOBS", min=0, help="Cores to use; 0 is all. No result depends on it."
     ),
 ]
+
+
+def collect_garbage_rarely() -> None:
+    """A short command otherwise spends a third of its time searching its imports for garbage."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def new_app(help: str | None = None) -> typer.Typer:

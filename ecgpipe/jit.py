@@ -6,14 +6,14 @@ is a copy of the code at another path, and would compile everything again.
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import config
-from numba.core.caching import UserWideCacheLocator
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserWideCacheLocator
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
@@ -21,7 +21,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, which lets loops vectorise. NaN and infinity keep their meaning.
 VECTORISE = {"reassoc", "contract", "arcp", "nsz"}
-_LOCATORS = "CACHE_LOCATOR_CLASSES"
 
 
 @cache
@@ -48,18 +47,35 @@ class ContentLocator(UserWideCacheLocator):
         return str(user_cache_path("ecgpipe") / "compiled" / self._key)
 
 
+class _Storage(CompileResultCacheImpl):
+    _locator_classes = [ContentLocator]  # noqa: RUF012
+
+
+class _ForgivingCache(FunctionCache):
+    """A damaged file or a full disk costs a compilation, and not the run."""
+
+    _impl_class = _Storage
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
 def kernel(function: F) -> F:
     """Decorate a hot loop. It runs without the GIL, so joblib's threads run it side by side.
 
     A kernel may call kernels that its module imports by name. Constants that it reads must be defined
     in its own file, or the cache would miss a change to them.
     """
-    options: dict[str, Any] = {"nogil": True, "fastmath": VECTORISE, "error_model": "numpy"}
-    others = getattr(config, _LOCATORS)
-    setattr(config, _LOCATORS, f"{__name__}.ContentLocator")
-    try:
-        return cast(F, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # The user's cache folder is not writable: compile in every process.
-        return cast(F, numba.njit(function, **options))
-    finally:
-        setattr(config, _LOCATORS, others)
+    compiled: Any = numba.njit(function, nogil=True, fastmath=VECTORISE, error_model="numpy")
+    with suppress(RuntimeError):  # The user's cache folder is not writable: compile in every process.
+        compiled._cache = _ForgivingCache(function)
+    return cast(F, compiled)

@@ -14,6 +14,7 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from ecgpipe.errors import InputError
+from ecgpipe.fingerprint import code_fingerprint
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -59,6 +60,7 @@ class _Parcel(Generic[Shared]):
 
     def __init__(self, content: Shared) -> None:
         self.content = content
+        self.code: str | None = None
 
     def itself(self) -> "_Parcel[Shared]":
         return self
@@ -68,14 +70,18 @@ def _run(task: Callable[[Shared, Item], Result], shared: _Parcel[Shared], item: 
     token = _inside_task.set(True)
     try:
         if remote:
-            _limit_worker_threads()
+            _prepare_worker(shared.code)
         return task(shared.content, item)
     finally:
         _inside_task.reset(token)
 
 
 @cache
-def _limit_worker_threads() -> None:
+def _prepare_worker(code: str | None) -> None:
+    if code not in (None, code_fingerprint()):
+        raise InputError(
+            "A Dask worker has other ecgpipe code than this project. Install this project's there."
+        )
     ThreadpoolController().limit(limits=1)
 
 
@@ -102,6 +108,7 @@ class Workers(Generic[Shared]):
     def __enter__(self) -> "Workers[Shared]":
         if self._address:
             client = _connect(self._address)
+            self._shared.code = code_fingerprint()
             # As a task's result, unlike scattered data, it outlives the workers that hold it.
             with catch_warnings(action="ignore", category=UserWarning):  # Dask advises against large tasks.
                 self._shared = client.submit(self._shared.itself, pure=False)

@@ -92,8 +92,8 @@ def parse_params(document: Any) -> Params:
     file = check(_File, document, "params")
     for name in [*file.studies, *file.learners]:
         # Names become folders, stage names and parts of shell commands.
-        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
-            raise InputError(f"'{name}' cannot name a study or learner. Use letters, digits and underscores.")
+        if not re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
+            raise InputError(f"'{name}' cannot name a study or learner. Use letters, digits, _ and -.")
     studies = {name: check(Study, block, f"studies.{name}") for name, block in file.studies.items()}
     bundled = {}
     for name, block in file.bundled.items():

@@ -1,1 +1,5 @@
 """One entry point per DVC stage."""
+
+from ecgpipe.console import collect_garbage_rarely
+
+collect_garbage_rarely()

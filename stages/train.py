@@ -31,6 +31,6 @@ def add_command(block: str) -> None:
 
 
 if __name__ == "__main__":
-    for name in dict.fromkeys([*learner_names(), *filter(str.isidentifier, sys.argv[1:2])]):
+    for name in dict.fromkeys([*learner_names(), *(word for word in sys.argv[1:2] if word[:1].isalpha())]):
         add_command(name)
     app()

@@ -10,7 +10,7 @@ from tests.conftest import ROOT
 
 # Each layer may import only from itself and from those above it.
 LAYERS = [
-    "errors git jit output parallel settings console",
+    "errors fingerprint git jit output parallel settings console",
     "records",
     "beats",
     "datasets",
@@ -25,7 +25,18 @@ RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split(
 # These compute no result: they check, schedule, compile, print or write.
 PLUMBING = {
     f"ecgpipe/{name}.py"
-    for name in ("__init__", "console", "errors", "git", "jit", "output", "parallel", "params", "settings")
+    for name in (
+        "__init__",
+        "console",
+        "errors",
+        "fingerprint",
+        "git",
+        "jit",
+        "output",
+        "parallel",
+        "params",
+        "settings",
+    )
 }
 STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
 

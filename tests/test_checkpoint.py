@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import ecgpipe
 from ecgpipe.learners import GeneticClassifier
 from ecgpipe.training.checkpoint import FOLDER, Checkpointer
 from ecgpipe.training.fit import Material, fit
@@ -22,7 +21,7 @@ def monitor(learner=LEARNER, given=GIVEN):
 def a_checkpoint_is_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ECGPIPE_CHECKPOINT_S", "0")
-    monkeypatch.setattr(ecgpipe, "__file__", str(tmp_path / "code.py"))
+    monkeypatch.setattr("ecgpipe.fingerprint.PACKAGE", tmp_path)
     (tmp_path / "code.py").write_text("one = 1")
     fit(GIVEN, (LEARNER, monitor()))
 

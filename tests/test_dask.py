@@ -63,6 +63,11 @@ def test_records_candidates_and_repeats_give_identical_results_on_a_cluster(copy
         shell(copy, f"python -m stages.{stage}", ECGPIPE_DASK=address)
         assert tasks_done(client) > before, stage
     assert contents(copy, "data", "metrics") == local
+    with (copy / "ecgpipe/beats/shape.py").open("a") as source:
+        source.write("EDITED = True\n")
+    assert "has other ecgpipe code" in shell(
+        copy, "python -m stages.segment beats", ok=False, ECGPIPE_DASK=address
+    )
 
 
 def test_a_worker_killed_mid_run_changes_nothing(copy, cluster):

@@ -148,7 +148,11 @@ def wait_for(condition):
 
 
 def stage_processes(parent):
-    return [child for child in parent.children(recursive=True) if child.cmdline()[1:2] == ["-m"]]
+    return [
+        child
+        for child in parent.children(recursive=True)
+        if "".join(child.cmdline()[1:3]).startswith("-mstages.")
+    ]
 
 
 @posix_only

@@ -175,6 +175,13 @@ def test_one_signal_under_two_patients_is_refused(own):
         prepare(own, "own")
 
 
+def test_a_file_with_no_ecg_is_named(own):
+    np.savetxt(own / "ecgs/noise.txt", np.random.default_rng(0).normal(size=5000))
+    edit_manifest(own, lambda table: table.assign(file=["noise.txt", *table["file"][1:]], fs=250))
+    with pytest.raises(InputError, match=r"No ECG can be read .* noise\.txt"):
+        prepare(own, "own")
+
+
 def test_a_file_that_dvc_would_not_watch_is_refused(own):
     np.savetxt(own / "outside.txt", np.zeros(9))
     edit_manifest(own, lambda table: table.assign(file=["../outside.txt", *table["file"][1:]]))

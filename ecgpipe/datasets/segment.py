@@ -56,6 +56,7 @@ class Segmented:
     missed: np.ndarray
     """Shape (beats, 2): the sample and class number of each reference beat that was not detected."""
     detector: DetectorScore
+    readable: bool
 
 
 def spread(rows: np.ndarray, most: int) -> np.ndarray:
@@ -139,4 +140,6 @@ def segment(recipe: Recipe, task: Task) -> Segmented:
         for view, labels in _views(recipe, task, found):
             if extra := _cut(recipe, view, labels, (labels >= 0) & view.readable, with_raw):
                 augmented.append(extra)
-    return Segmented(_cut(recipe, found, codes, keep, True), augmented, missed, detector)
+    return Segmented(
+        _cut(recipe, found, codes, keep, True), augmented, missed, detector, bool(found.readable.any())
+    )

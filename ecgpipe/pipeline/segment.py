@@ -101,7 +101,7 @@ def segment_study(name: str, study: Study, jobs: int) -> None:
             if result.beats:
                 real.add(number, result.beats)
                 names, beats = result.beats.names, beats + len(result.beats.samples)
-            else:
+            if not result.readable:
                 empty.append(catalogue.items[number].record)
             real.add_missed(number, result.missed)
             for cut in result.augmented:
@@ -110,8 +110,11 @@ def segment_study(name: str, study: Study, jobs: int) -> None:
             show(number + 1, len(catalogue.items))
         real.write_table()
         augmented.write_table()
-    if empty:
-        print(f"No beat was found in {len(empty)} of the records: {', '.join(empty[:10])}.")
+    # A public database's few bad records stay, so that its test split is the published one.
+    if empty and (study.source.kind == "manifest" or not beats):
+        raise InputError(
+            f"No ECG can be read in {len(empty)} of the files. Leave them out: {', '.join(empty[:20])}"
+        )
 
     description = Description(
         study=name,
@@ -127,7 +130,7 @@ def segment_study(name: str, study: Study, jobs: int) -> None:
         measure_classes=list(study.measure_classes or catalogue.classes),
     )
     write_text(paths.beats / "description.json", description.model_dump_json(indent=1) + "\n")
-    summary = {"records": len(catalogue.items), "records_without_beats": len(empty), "beats_kept": beats}
+    summary = {"records": len(catalogue.items), "unreadable_records": len(empty), "beats_kept": beats}
     if study.labels_beats:
         scores = ("reference_beats", "missed", "false", "sensitivity", "precision", "mean_offset_ms")
         summary |= {score: getattr(detector, score) for score in scores}

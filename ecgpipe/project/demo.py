@@ -7,17 +7,14 @@ from ecgpipe.records.simulate import write_cohort
 
 COHORT = "simulated-ecgs"
 STUDY = {
-    "source": {
-        "kind": "annotated",
-        "watch": COHORT,
-        "simulated": True,
-        "classes": {"N": "N", "S": "A", "V": "V"},
-    },
-    "representation": ["rhythm", "shape"],
+    "source": {"kind": "manifest", "watch": COHORT, "simulated": True},
+    "leads": ["II", "V2"],
+    "representation": ["waves"],
+    "note": "Infarction against normal, in made-up patients: it shows the pipeline, not what a model can do.",
 }
 
 
 def make_demo_project(folder: Path) -> None:
     init_project(folder)
-    write_cohort(folder / COHORT, patients=16, seconds=60)
+    write_cohort(folder / COHORT, patients=60, seconds=30)
     edit_params(folder, lambda params: params.update(studies={"simulated": STUDY}))

@@ -7,11 +7,10 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-import ecgpipe
 from ecgpipe.errors import InputError
+from ecgpipe.fingerprint import PACKAGE
 from ecgpipe.git import git
 
-PACKAGE = Path(ecgpipe.__file__).parent
 # A wheel carries the project's files inside the package. In a checkout they lie beside it.
 TEMPLATE = PACKAGE / "_template" if (PACKAGE / "_template").is_dir() else PACKAGE.parent
 _FILES = (

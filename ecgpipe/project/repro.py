@@ -17,8 +17,6 @@ from joblib import cpu_count
 
 from ecgpipe.errors import InputError
 
-# DVC rewrites dvc.lock in place, so Ctrl-C must not reach it. Its stage is stopped instead, and it then exits.
-_DVC = "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); from dvc.cli import main; sys.exit(main())"
 _POLL_S = 0.02
 _PATIENCE_S = 20
 
@@ -55,7 +53,11 @@ def plan(folder: Path, targets: Sequence[str]) -> Plan:
                 if needs[name] & changed or stage.changed():
                     changed.add(name)
     except DvcException as error:
-        raise InputError(f"{error}{f': {error.__cause__}' if error.__cause__ else ''}") from None
+        cause = f": {error.__cause__}" if error.__cause__ else ""
+        hint = "\nIf DVC was killed while writing it, run `git restore dvc.lock`." * (
+            "dvc.lock" in str(error)
+        )
+        raise InputError(f"{error}{cause}{hint}") from None
     return Plan(needs, changed)
 
 
@@ -68,7 +70,16 @@ def _start(folder: Path, stage: str, cores: int) -> _Running:
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
     }
     log = tempfile.TemporaryFile()  # noqa: SIM115
-    command = [sys.executable, "-c", _DVC, "--wait-for-lock", "--quiet", "repro", "--single-item", stage]
+    command = [
+        sys.executable,
+        "-m",
+        "ecgpipe.project.dvc_process",
+        "--wait-for-lock",
+        "--quiet",
+        "repro",
+        "--single-item",
+        stage,
+    ]
     process = subprocess.Popen(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
     )

@@ -12,8 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import ecgpipe
 from ecgpipe.evolution.loop import Monitor, Run
+from ecgpipe.fingerprint import code_fingerprint
 from ecgpipe.learners.base import Learner
 from ecgpipe.training.fit import Material
 
@@ -34,12 +34,10 @@ class Checkpointer(Monitor):
     def _key(self) -> bytes:
         """Stands for the data, the parameters and the code."""
         settings = {**self._learner.get_params(), "n_jobs": None, "balance": self._given.balance}
-        libraries = [sys.version, *map(version, ("numpy", "numba", "scikit-learn", "scipy"))]
-        digest = hashlib.sha256(repr((type(self._learner), settings, libraries)).encode())
+        code = [code_fingerprint(), sys.version, *map(version, ("numpy", "numba", "scikit-learn", "scipy"))]
+        digest = hashlib.sha256(repr((type(self._learner), settings, code)).encode())
         for array in (self._given.X, self._given.y, self._given.X_val, self._given.y_val):
             digest.update(repr(array.shape).encode() + array.tobytes())
-        for source in sorted(Path(ecgpipe.__file__).parent.rglob("*.py")):
-            digest.update(source.read_bytes())
         return digest.digest()
 
     def _seal(self, payload: bytes) -> bytes:
