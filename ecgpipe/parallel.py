@@ -37,7 +37,6 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-@cache
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
@@ -70,19 +69,19 @@ def _run(task: Callable[[Shared, Item], Result], shared: _Parcel[Shared], item: 
     token = _inside_task.set(True)
     try:
         if remote:
-            _prepare_worker(shared.code)
+            _require_same_code(shared.code)
+            _thread_pools(len(sys.modules)).limit(limits=1)
         return task(shared.content, item)
     finally:
         _inside_task.reset(token)
 
 
 @cache
-def _prepare_worker(code: str | None) -> None:
+def _require_same_code(code: str | None) -> None:
     if code not in (None, code_fingerprint()):
         raise InputError(
             "A Dask worker has other ecgpipe code than this project. Install this project's there."
         )
-    ThreadpoolController().limit(limits=1)
 
 
 class Workers(Generic[Shared]):
@@ -107,7 +106,7 @@ class Workers(Generic[Shared]):
 
     def __enter__(self) -> "Workers[Shared]":
         if self._address:
-            client = _connect(self._address)
+            client = self._stack.enter_context(_connect(self._address))
             self._shared.code = code_fingerprint()
             # As a task's result, unlike scattered data, it outlives the workers that hold it.
             with catch_warnings(action="ignore", category=UserWarning):  # Dask advises against large tasks.

@@ -5,6 +5,7 @@ import sys
 
 from ecgpipe.console import Jobs, StudyName, new_app, plain_errors
 from ecgpipe.errors import InputError
+from ecgpipe.learners.base import Learner
 from ecgpipe.learners.registry import learner_class, learner_names
 from ecgpipe.params import load_params
 from ecgpipe.training.train import train
@@ -24,10 +25,12 @@ def add_command(block: str) -> None:
         train(study, block, settings.estimator, settings.repeats, jobs or -1)
 
     try:
-        summary, _, meanings = (inspect.getdoc(learner_class(block)) or "").partition("\n\n")
+        lineage = [kind for kind in learner_class(block).__mro__ if issubclass(kind, Learner)]
     except InputError:
-        summary = meanings = ""  # Reading params.yaml will name the mistake.
-    app.command(block, help=f"{summary}\n\n\b\n{meanings}")(plain_errors(command))
+        lineage = [Learner]  # Reading params.yaml will name the mistake.
+    docs = [(inspect.getdoc(kind) or "").split("\n\n") for kind in lineage]
+    meanings = "\n".join(paragraph for doc in docs[:-1] for paragraph in doc[1:])
+    app.command(block, help=f"{docs[0][0]}\n\n\b\n{meanings}")(plain_errors(command))
 
 
 if __name__ == "__main__":

@@ -90,6 +90,15 @@ def test_a_bad_stretch_is_unreadable_and_makes_no_disease(fault):
     assert set(table["label"][~inside]) - {"unreadable"} == {"N"}
 
 
+def test_short_bursts_of_noise_are_not_called_ventricular():
+    signal, rng = simulate(120, 250, seed=3)[0].signal[0], np.random.default_rng(0)
+    for start in range(1000, 29_000, 2000):
+        signal[start : start + 250] += rng.normal(0, 0.35 * np.ptp(signal[:500]), 250)
+    labels = load_model().predict_signal(signal, 250)["label"]
+    assert set(labels) == {"N", "unreadable"}
+    assert (labels == "N").mean() > 0.6
+
+
 def test_a_dead_first_lead_gives_way_to_the_second():
     model = load_model()
     both = model.predict_signal(np.column_stack([np.zeros_like(SIGNAL), SIGNAL]), 250)

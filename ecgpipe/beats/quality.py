@@ -7,6 +7,7 @@ is taken over several beats, so that an ectopic beat, which is like none of its 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecgpipe.beats.bursts import spoilt_by_bursts
 from ecgpipe.beats.candidates import FLAT_S
 from ecgpipe.beats.evidence import Evidence, measure_beats
 from ecgpipe.beats.pan_tompkins import checked_lead
@@ -62,6 +63,7 @@ def unreadable_spans(signal: ArrayLike, fs: float, peaks: ArrayLike) -> np.ndarr
         missing[long] + guard,
         _flat_or_transient(lead, fs, beats, repeated) + guard,
         _steps(evidence, beats)[:, None] + guard,
+        spoilt_by_bursts(lead, fs, beats)[:, None] + guard,
         _without_beats(beats, repeated | (running_median(credible, VOTERS) > 0), fs, len(lead)),
     ]
     spoilt = merge_spans(np.concatenate(spans), len(lead))

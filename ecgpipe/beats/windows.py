@@ -62,7 +62,8 @@ def _segments(values: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
         segments = sliding_window_view(values, width)[starts]
     else:
         segments = values.take(starts[:, None] + np.arange(width), mode="clip")
-    for row in np.flatnonzero(~np.isfinite(segments.sum(axis=1))):
+    segments = segments.astype(np.result_type(segments, np.float32), copy=False)
+    for row in np.flatnonzero(~np.isfinite(segments).all(axis=1)):
         known = np.flatnonzero(np.isfinite(segments[row]))
         segments[row] = np.interp(np.arange(width), known, segments[row, known]) if len(known) else 0
     return segments

@@ -74,7 +74,10 @@ def score_forms(model: Model, catalogue: Catalogue, records: set[str], jobs: int
         if item.record in records and (reference := catalogue.reference(item)):
             recording = catalogue.read(item)
             own = lead_rows(recording.leads, model.preprocessing.leads)[0]
-            work += [(recording.signal[row], recording.fs, reference) for row in (own, int(own == 0))]
+            work += [
+                (recording.signal[row], recording.fs, reference)
+                for row in (own, (own + 1) % len(recording.leads))
+            ]
     with Workers((model, catalogue.symbol_codes), jobs) as workers:
         counts = np.array(workers.map(_counts, work))
     return {
