@@ -75,7 +75,11 @@ def kernel(function: F) -> F:
     A kernel may call kernels that its module imports by name. Constants that it reads must be defined
     in its own file, or the cache would miss a change to them.
     """
-    compiled: Any = numba.njit(function, nogil=True, fastmath=VECTORISE, error_model="numpy")
+    # Without inlining, fresh code calls one optimised copy of a callee and cached code another,
+    # and the two round differently.
+    compiled: Any = numba.njit(
+        function, nogil=True, fastmath=VECTORISE, error_model="numpy", forceinline=True
+    )
     with suppress(RuntimeError):  # The user's cache folder is not writable: compile in every process.
         compiled._cache = _ForgivingCache(function)
     return cast(F, compiled)

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from tests.conftest import ROOT
 from tests.projects import shell
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
@@ -47,3 +48,28 @@ def test_a_damaged_cache_mends_itself(run, tmp_path):
 def test_a_cache_that_cannot_be_written_is_done_without(run, tmp_path):
     (tmp_path / "cache").write_text("a file is in the way")
     assert run() == ["2", "compiled"]
+
+
+FIT_EVERYTHING = """
+import hashlib
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from ecgpipe import load_model
+from ecgpipe.records.simulate import simulate
+from tests.test_learner_contract import LEARNERS
+
+print(load_model().analyse(simulate()[0]).probabilities.tolist())
+for learner in LEARNERS.values():
+    for classes in (2, 4):
+        X, y = make_classification(700, 48, n_informative=9, n_classes=classes, random_state=0)
+        fitted = clone(learner).fit(X, y)
+        print(type(learner).__name__, hashlib.sha256(repr(fitted.curve_).encode() + fitted.predict_proba(X).tobytes()).hexdigest())
+"""
+
+
+def test_freshly_compiled_and_cached_kernels_give_identical_results(tmp_path):
+    (tmp_path / "fit.py").write_text(FIT_EVERYTHING)
+    variables = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PYTHONPATH": str(ROOT)}
+    cold, warm = (shell(tmp_path, "python fit.py", **variables).splitlines() for _ in range(2))
+    assert len(cold) > 20
+    assert cold == warm

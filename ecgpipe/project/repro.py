@@ -125,8 +125,8 @@ def reproduce(folder: Path, jobs: int, targets: Sequence[str], say: Callable[[st
         return {}
     lock = folder / "dvc.lock"
     order = [*(load_yaml(lock).get("stages", ()) if lock.is_file() else ()), *work.needs]
-    cores, total, finished = cpu_count(), len(waiting), 0
-    jobs = jobs or cores
+    jobs = jobs or cpu_count()
+    cores, total, finished = min(jobs, cpu_count()), len(waiting), 0
     running: dict[str, _Running] = {}
     failed: dict[str, str] = {}
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
