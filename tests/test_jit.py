@@ -63,7 +63,8 @@ for learner in LEARNERS.values():
     for classes in (2, 4):
         X, y = make_classification(700, 48, n_informative=9, n_classes=classes, random_state=0)
         fitted = clone(learner).fit(X, y)
-        print(type(learner).__name__, hashlib.sha256(repr(fitted.curve_).encode() + fitted.predict_proba(X).tobytes()).hexdigest())
+        result = repr(fitted.curve_).encode() + fitted.predict_proba(X).tobytes()
+        print(type(learner).__name__, hashlib.sha256(result).hexdigest())
 """
 
 
