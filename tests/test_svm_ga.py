@@ -156,7 +156,9 @@ def test_pairs_are_measured_once_and_no_candidate_is_scored_twice(monkeypatch):
 
 def test_it_learns_rings_and_reports_every_family():
     inputs, labels = rings(900)
-    model = EvolvedSVC(search_beats=150, max_beats=450, **SMALL).fit(inputs[:700], labels[:700])
+    model = EvolvedSVC(fitness="macro_f1", search_beats=150, max_beats=450, **SMALL).fit(
+        inputs[:700], labels[:700]
+    )
     assert model.score(inputs[700:], labels[700:]) > 0.85
     assert model.summary_["training_beats"] == 450
     families = json.loads(json.dumps(model.details_, allow_nan=False))["families"]

@@ -42,9 +42,8 @@ def spoilt_by_bursts(lead: np.ndarray, fs: float, peaks: np.ndarray) -> np.ndarr
     extra = rr[:-1] + rr[1:] < _EXTRA * local_quantiles(rr[:-1], 8, 0.5)[0]
     extra[[0, -1]] = False
     blocks = np.array_split(np.arange(len(peaks)), -(-len(peaks) // _BLOCK))
-    with np.errstate(all="ignore"):  # Values too large for float32 become NaN, which marks nothing here.
-        spoilt = [
-            rows[_spoilt(cut(lead[None], fs, peaks[rows], _SPAN_S, _LENGTH, _CUTOFF_HZ)[:, 0], extra[rows])]
-            for rows in blocks
-        ]
+    spoilt = [
+        rows[_spoilt(cut(lead[None], fs, peaks[rows], _SPAN_S, _LENGTH, _CUTOFF_HZ)[:, 0], extra[rows])]
+        for rows in blocks
+    ]
     return peaks[np.concatenate(spoilt)]

@@ -40,6 +40,7 @@ FEWEST_BEATS = 3
 BLOCK = 1 << 20
 
 
+@np.errstate(all="ignore")  # Absurd values overflow to infinity or NaN, and no such beat is credible.
 def unreadable_spans(signal: ArrayLike, fs: float, peaks: ArrayLike) -> np.ndarray:
     """Rows of (start, stop) samples, stop excluded, sorted and apart, that hold no readable ECG.
 
