@@ -233,8 +233,7 @@ def read_times(folder, times, decimals):
 @given(
     fs=st.sampled_from([100, 128, 129.9, 250, 256, 360, 500, 511.25, 700, 900, 1000, 2000]),
     decimals=st.sampled_from([2, 3, 4, 6]),
-    # Never halfway between two written values: there every time rounds by chance.
-    start=st.integers(0, 100_000).map(lambda hundredths: hundredths / 100 + 0.00131),
+    start=st.floats(0, 1000),
     gap=st.sampled_from([0, 0.6, 3, 40]),
 )
 def test_rounded_times_give_the_rate_and_the_dropout(tmp_path_factory, fs, decimals, start, gap):

@@ -1,5 +1,6 @@
 """Read delimited text into a Recording."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -142,7 +143,8 @@ def _rate(
             f"{rate:.6g} Hz. Delete the one that is wrong."
         )
     check_same_rate(stated or rate, given)
-    return rate, timing
+    # A long gap must be counted at the rate that is returned, or all that follows it would shift.
+    return rate, replace(timing, missing=np.rint(timing.missing * rate / timing.fs))
 
 
 def _implied_unit(clock: Clock, step: float, first: float, nominal: float | None) -> float | None:
