@@ -60,9 +60,10 @@ def cross_validate(
     tables, results = [], {name: list[np.ndarray]() for name in learners}
     for number, fold in enumerate(_resplit(data, folds, seed)):
         tables.append(fold.part("test"))
+        materials = {raw: material(fold, raw) for raw in {each.reads_raw for each in learners.values()}}
         blendable = {}
         for index, (name, learner) in enumerate(learners.items()):
-            given = material(fold, learner.reads_raw)
+            given = materials[learner.reads_raw]
             predictor, _ = fit(given, (clone(learner).set_params(n_jobs=jobs), None))
             results[name].append(probabilities(fold, tables[-1], predictor, given.preprocessing))
             if given.preprocessing == data.description.preprocessing:
