@@ -76,7 +76,7 @@ stages:
       - metrics/${item.study}/curves/${item.learner}.csv: {cache: false, x: step, y: validation_error}
       - metrics/${item.study}/confusion/${item.learner}.csv: &confusion
           cache: false
-          template: ecgpipe/results/templates/confusion.json
+          template: ecgpipe/report/templates/confusion.json
           x: predicted
           y: truth
 
@@ -117,8 +117,8 @@ stages:
         - stages/compare.py
         - ecgpipe/datasets
         - ecgpipe/records
-        - ecgpipe/results
-        - ecgpipe/training/scores.py
+        - ecgpipe/report
+        - ecgpipe/scoring/scores.py
       outs:
         - data/reports/${key}/section.json
       plots:
@@ -132,7 +132,7 @@ stages:
       - data/reports
       - stages/report.py
       - ecgpipe/datasets/paths.py
-      - ecgpipe/results
+      - ecgpipe/report
     outs:
       - data/report.html
       - metrics/leaderboard.md: {cache: false}
@@ -151,7 +151,7 @@ stages:
         - data/splits/${key}
         - stages/bundle.py
         - ecgpipe/pipeline/bundle.py
-        - ecgpipe/model.py
+        - ecgpipe/analysis/model.py
         - ecgpipe/records
         - ecgpipe/beats
         - ecgpipe/datasets
@@ -159,7 +159,7 @@ stages:
         - ecgpipe/learners
         - ecgpipe/predictors
         - ecgpipe/training
-        - ecgpipe/results/templates/model_card.md
+        - ecgpipe/report/templates/model_card.md
       outs:
         - ecgpipe/bundled/${key}.safetensors: {cache: false}
         - ecgpipe/bundled/${key}.md: {cache: false}

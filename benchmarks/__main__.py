@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 from benchmarks.common import mirror
-from ecgpipe.results.tables import markdown
+from ecgpipe.report.tables import markdown
 
 USUAL = ("detector", "backprop", "ga", "hill_climb", "neat", "svm_ga", "topology", "predict", "pipeline")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import ttest_rel
 
-from ecgpipe.results.tables import markdown
+from ecgpipe.report.tables import markdown
 
 SEEDS = range(5)
 SIGNIFICANT = 0.05

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ecgpipe.analysis.model import load_model
     from ecgpipe.beats.pan_tompkins import detect_beats
     from ecgpipe.errors import InputError
-    from ecgpipe.model import load_model
 
 __all__ = ["InputError", "detect_beats", "load_model"]
 
 # Imported on first use, so that `ecgpipe --help` does not wait for numba.
-_HOMES = {"InputError": "errors", "detect_beats": "beats.pan_tompkins", "load_model": "model"}
+_HOMES = {"InputError": "errors", "detect_beats": "beats.pan_tompkins", "load_model": "analysis.model"}
 
 
 def __getattr__(name: str) -> Any:

@@ -33,8 +33,8 @@ def predict(
     ] = None,
 ) -> None:
     """Label each beat of your own recordings."""
-    from ecgpipe.model import load_model
-    from ecgpipe.results.predict import predict_file
+    from ecgpipe.analysis.model import load_model
+    from ecgpipe.analysis.predict import predict_file
 
     loaded, failures = load_model(model), 0
     for file in files:
@@ -93,7 +93,7 @@ def demo(
 ) -> None:
     """Run the whole pipeline on a simulated cohort, offline, and print the results."""
     from ecgpipe.project.demo import make_demo_project
-    from ecgpipe.results.leaderboard import results_text
+    from ecgpipe.report.leaderboard import results_text
 
     with tempfile.TemporaryDirectory(prefix="ecgpipe-demo-", ignore_cleanup_errors=True) as scratch:
         folder = keep or Path(scratch)
@@ -115,7 +115,7 @@ def results(
     ] = None,
 ) -> None:
     """Print the leaderboard."""
-    from ecgpipe.results.leaderboard import results_text
+    from ecgpipe.report.leaderboard import results_text
 
     typer.echo(results_text(Path(), rev))
 
@@ -137,7 +137,7 @@ def crossval(
         raise typer.Exit(subprocess.call([sys.executable, "-m", "ecgpipe", *sys.argv[1:]]))
     from ecgpipe.datasets.dataset import Dataset
     from ecgpipe.params import load_params
-    from ecgpipe.results.tables import crossval_text
+    from ecgpipe.report.tables import crossval_text
     from ecgpipe.training.crossval import cross_validate
 
     params = load_params()

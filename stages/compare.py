@@ -3,7 +3,7 @@ from ecgpipe.console import StudyName, run
 
 def main(study: StudyName) -> None:
     """Compare a study's learners by a paired bootstrap, and draw its figures in data/reports/STUDY."""
-    from ecgpipe.results.compare import compare
+    from ecgpipe.report.compare import compare
 
     compare(study)
 

@@ -3,7 +3,7 @@ from ecgpipe.console import run
 
 def main() -> None:
     """Write metrics/leaderboard.md, metrics/headline.svg and data/report.html, which works offline."""
-    from ecgpipe.results.report import report
+    from ecgpipe.report.report import report
 
     report()
 

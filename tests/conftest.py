@@ -39,8 +39,8 @@ def recordings():
 def trained(tmp_path_factory):
     """A project in which every stage has run, with every learner, in this process."""
     from ecgpipe.params import load_params
-    from ecgpipe.results.compare import compare
-    from ecgpipe.results.report import report
+    from ecgpipe.report.compare import compare
+    from ecgpipe.report.report import report
     from ecgpipe.training.champion import crown
     from tests.projects import BY_BEAT, BY_RECORD, make_project, prepare, train_in
 

@@ -12,12 +12,15 @@ from tests.conftest import ROOT
 LAYERS = [
     "errors fingerprint git jit output parallel settings console",
     "records",
+    "sources",
     "beats",
+    "features",
     "datasets",
     "evolution predictors",
     "learners",
-    "training params model",
-    "results",
+    "training params scoring",
+    "analysis",
+    "report",
     "pipeline project",
     "cli __main__ __init__",
 ]

@@ -56,9 +56,9 @@ from sklearn.base import clone
 from sklearn.datasets import make_classification
 from ecgpipe import load_model
 from ecgpipe.records.simulate import simulate
-from tests.test_learner_contract import LEARNERS
+from tests.learners.test_learner_contract import LEARNERS
 
-print(load_model().analyse(simulate()[0]).probabilities.tolist())
+print(load_model().apply(simulate()[0]).probabilities.tolist())
 for learner in LEARNERS.values():
     for classes in (2, 4):
         X, y = make_classification(700, 48, n_informative=9, n_classes=classes, random_state=0)

@@ -6,9 +6,8 @@ Such a detection would look ventricular. Unlike a ventricular beat, it lies in r
 
 import numpy as np
 
-from ecgpipe.beats.dominant import detrended, energy
-from ecgpipe.beats.rhythm import local_quantiles
-from ecgpipe.beats.windows import cut, median
+from ecgpipe.beats.sliding import local_quantiles
+from ecgpipe.beats.windows import cut, detrended, energy, median
 
 _SPAN_S, _LENGTH, _CUTOFF_HZ = (-0.32, 0.32), 81, 45.0
 _QRS, _SHAPE = slice(30, 51), slice(8, 64)

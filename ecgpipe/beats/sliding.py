@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ecgpipe.jit import kernel
 
@@ -74,3 +75,13 @@ def _running_median(values: np.ndarray, half: int, window: np.ndarray, out: np.n
                 window[k] = max(below, min(above, coming))
                 below = above
         out[i] = window[(last - first) // 2]
+
+
+def around(values: np.ndarray, reach: int) -> np.ndarray:
+    """A row for each value: it and `reach` neighbours on either side, mirrored at the ends."""
+    return sliding_window_view(np.pad(values, reach, mode="reflect"), 2 * reach + 1)
+
+
+def local_quantiles(values: np.ndarray, reach: int, *shares: float) -> np.ndarray:
+    ordered = np.sort(around(values, reach), axis=1)
+    return ordered[:, [round(share * 2 * reach) for share in shares]].T

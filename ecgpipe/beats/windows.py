@@ -1,11 +1,12 @@
 """Cut windows around R peaks and resample them, so that recordings of any rate give comparable beats."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 BEAT_LENGTH = 401
+TINY = 1e-20
 _SINC_LOBES = 3
 _CHUNK_VALUES = 1 << 19
 
@@ -85,3 +86,19 @@ def raw_beats(signal: np.ndarray, fs: float, peaks: np.ndarray, span_s: tuple[fl
 def shortening_matrix(full: int, length: int) -> np.ndarray:
     """Shape (full, length): low-passes a beat of `full` values and resamples it to `length`."""
     return lanczos_matrix(np.linspace(0, full - 1, length), full, max(length - 1, 1) / max(full - 1, 1))
+
+
+@cache
+def _detrender(length: int) -> np.ndarray:
+    basis = np.linalg.qr(np.vander(np.arange(length), 2))[0]
+    return (np.eye(length) - basis @ basis.T).astype(np.float32)
+
+
+def detrended(windows: np.ndarray) -> np.ndarray:
+    """Less the best straight line along the last axis, which removes baseline wander."""
+    length = windows.shape[-1]
+    return (windows.reshape(-1, length) @ _detrender(length)).reshape(windows.shape)
+
+
+def energy(values: np.ndarray) -> np.ndarray:
+    return np.einsum("...i,...i->...", values, values) + TINY

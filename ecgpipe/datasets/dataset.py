@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from ecgpipe.beats.represent import Preprocessing, model_inputs
 from ecgpipe.datasets.paths import StudyPaths
+from ecgpipe.features.inputs import model_inputs
+from ecgpipe.features.preprocessing import Preprocessing
 
 FALSE_DETECTION = "(false detection)"
 MISSED = "(missed)"

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ecgpipe.beats.augment import replays
-from ecgpipe.beats.dominant import RATE
 from ecgpipe.beats.matching import DetectorScore, match_beats, outside, score_detections
-from ecgpipe.beats.represent import Found, Preprocessing, features, find_beats, raw
-from ecgpipe.beats.scripts import ATRIAL, NORMAL, VENTRICULAR
+from ecgpipe.features.augment import replays
+from ecgpipe.features.beat_inputs import beat_features, raw_values
+from ecgpipe.features.dominant import RATE
+from ecgpipe.features.found import Found, find_beats
+from ecgpipe.features.preprocessing import Preprocessing
+from ecgpipe.features.scripts import ATRIAL, NORMAL, VENTRICULAR
 from ecgpipe.records.recording import ReferenceBeats
 
 FALSE_DETECTION, LEFT_OUT = -1, -2
@@ -87,8 +89,8 @@ def _cut(recipe: Recipe, found: Found, codes: np.ndarray, keep: np.ndarray, with
     if not len(rows):
         return None
     rows = spread(rows, recipe.beats_per_record or len(rows))
-    inputs, names = features(found, recipe.preprocessing)
-    beats = raw(found, recipe.preprocessing.window_s, rows) if with_raw else None
+    inputs, names = beat_features(found, recipe.preprocessing)
+    beats = raw_values(found, recipe.preprocessing.window_s, rows) if with_raw else None
     return Cut(found.peaks[rows], codes[rows], inputs[rows], names, beats)
 
 

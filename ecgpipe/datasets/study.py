@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ecgpipe.beats.represent import Part
 from ecgpipe.errors import InputError, did_you_mean
-from ecgpipe.records.sources import KINDS, Source
+from ecgpipe.features.preprocessing import Part
 from ecgpipe.settings import Count, Fraction, PositiveCount, Probability, Settings, check
+from ecgpipe.sources import KINDS, Source
 
 _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(ge=-2, le=2)]

@@ -9,6 +9,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.signal import resample_poly
 
+from ecgpipe.analysis.model import Model, load_model
 from ecgpipe.console import progress
 from ecgpipe.datasets.confusion import confusion, f1_by_class
 from ecgpipe.datasets.dataset import Dataset
@@ -16,14 +17,13 @@ from ecgpipe.datasets.paths import METRICS, StudyPaths
 from ecgpipe.datasets.segment import FALSE_DETECTION, LEFT_OUT, class_codes, match_symbols
 from ecgpipe.errors import InputError
 from ecgpipe.learners.base import Learner
-from ecgpipe.model import Model, load_model
 from ecgpipe.output import write_json, write_text
 from ecgpipe.parallel import Workers
 from ecgpipe.predictors.base import Blend
 from ecgpipe.predictors.file import write_model
 from ecgpipe.records.leads import lead_rows
 from ecgpipe.records.recording import Recording, ReferenceBeats
-from ecgpipe.records.sources import Catalogue
+from ecgpipe.sources import Catalogue
 from ecgpipe.training.crossval import patient_folds
 from ecgpipe.training.fit import Material, fit, material
 from ecgpipe.training.outputs import model_metadata
@@ -56,7 +56,7 @@ def _counts(
     tables = []
     for form in FORMS.values():
         signal, rate = form(lead, fs)
-        analysis = model.analyse(Recording(signal[None].astype(np.float32), rate, ("",), True))
+        analysis = model.apply(Recording(signal[None].astype(np.float32), rate, ("",), True))
         readable = analysis.found.readable
         symbols, missed = match_symbols(np.rint(analysis.found.peaks[readable] * fs / rate), fs, reference)
         truth = class_codes(codes, np.append(symbols, reference.symbols[missed]))
@@ -110,7 +110,7 @@ def bundle(study: str, folds: int, learner: Learner, jobs: int) -> None:
     catalogue = Catalogue.model_validate_json(StudyPaths(study).catalogue.read_bytes())
     f1 = score_forms(load_model(path), catalogue, set(data.part("test")["record"]), jobs)
     write_json(METRICS / f"bundled-{study}.json", {"test_f1": f1, "model_size": predictor.size})
-    card = Environment(loader=PackageLoader("ecgpipe.results"), undefined=StrictUndefined).get_template(
+    card = Environment(loader=PackageLoader("ecgpipe.report"), undefined=StrictUndefined).get_template(
         "model_card.md"
     )
     patients = data.table.groupby(data.table["split"] == "test")["patient"].nunique()

@@ -4,7 +4,7 @@ from ecgpipe.console import progress
 from ecgpipe.datasets.paths import StudyPaths
 from ecgpipe.errors import InputError
 from ecgpipe.output import write_text
-from ecgpipe.records.sources import Source
+from ecgpipe.sources import Source
 
 
 def download(study: str, source: Source) -> None:

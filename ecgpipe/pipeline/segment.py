@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ecgpipe.beats.matching import DetectorScore
-from ecgpipe.beats.represent import Preprocessing
 from ecgpipe.console import progress
 from ecgpipe.datasets.dataset import FALSE_DETECTION, Description, GrowingArray
 from ecgpipe.datasets.paths import StudyPaths
 from ecgpipe.datasets.segment import Cut, Recipe, Segmented, Task, segment
 from ecgpipe.datasets.study import Study
 from ecgpipe.errors import InputError, did_you_mean
+from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.output import write_json, write_text
 from ecgpipe.parallel import Workers, one_blas_thread
 from ecgpipe.records.leads import lead_rows
 from ecgpipe.records.messages import about
-from ecgpipe.records.sources import Catalogue, Item
+from ecgpipe.sources import Catalogue, Item
 
 PROCESSES_PAY_FROM = 40  # records
 

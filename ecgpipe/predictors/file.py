@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from ecgpipe.errors import InputError
 from ecgpipe.predictors.base import Predictor
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 1 << 30
 _KEY = "ecgpipe"
 
@@ -99,5 +99,6 @@ def read_model(path: Path) -> tuple[Predictor, dict[str, Any], str]:
         predictor = _unpack(document.pop("predictor"), arrays)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
-    del document["format_version"]
+    if document.pop("format_version") == 1:
+        document = {"several_labels": False, "input_names": None, **document}
     return predictor, document, checksum

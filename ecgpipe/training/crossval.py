@@ -13,9 +13,9 @@ from ecgpipe.datasets.holdout import hold_out
 from ecgpipe.datasets.paths import CHAMPION
 from ecgpipe.errors import InputError
 from ecgpipe.learners.base import Learner
+from ecgpipe.scoring.scores import Outcome
 from ecgpipe.training.champion import blend
 from ecgpipe.training.fit import fit, material, probabilities
-from ecgpipe.training.scores import Outcome
 
 _VALIDATION_SHARE = 0.2
 

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ecgpipe.beats.represent import Preprocessing
 from ecgpipe.beats.windows import BEAT_LENGTH
 from ecgpipe.datasets.dataset import Dataset
 from ecgpipe.datasets.holdout import even_quotas
 from ecgpipe.evolution.loop import Monitor
+from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.learners.base import Learner
 from ecgpipe.parallel import one_blas_thread
 from ecgpipe.predictors.base import Predictor
 from ecgpipe.predictors.inputs import Selected
-from ecgpipe.training.projection import choose_inputs
+from ecgpipe.training.selection import choose_inputs
 
 # Training inputs are held in memory a few times over. Larger studies train on a sample of their beats.
 MAX_TRAINING_VALUES = 50_000_000

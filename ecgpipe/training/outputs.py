@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ecgpipe.beats.represent import Preprocessing
 from ecgpipe.datasets.dataset import FALSE_DETECTION, MISSED, Dataset, Description
 from ecgpipe.datasets.paths import StudyPaths
 from ecgpipe.datasets.segment import spread
 from ecgpipe.evolution.loop import Row
+from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.output import rounded, write_csv, write_json
 from ecgpipe.predictors.base import Predictor
 from ecgpipe.predictors.file import write_model
+from ecgpipe.scoring.scores import Outcome, interval
 from ecgpipe.training.fit import probabilities
-from ecgpipe.training.scores import Outcome, interval
 
 _CURVE_ROWS = 120
 
@@ -28,7 +28,13 @@ def model_metadata(description: Description, learner: str, preprocessing: Prepro
     shared = description.model_dump(
         include={"study", "classes", "labels_records", "leaks_patients", "simulated"}
     )
-    return {**shared, "learner": learner, "preprocessing": asdict(preprocessing)}
+    return {
+        **shared,
+        "several_labels": False,
+        "input_names": None,
+        "learner": learner,
+        "preprocessing": asdict(preprocessing),
+    }
 
 
 def write_curve(description: Description, learner: str, curve: list[Row]) -> None:

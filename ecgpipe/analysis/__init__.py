@@ -1,0 +1,1 @@
+"""A recording's beats, findings and page: all that `ecgpipe predict` does."""

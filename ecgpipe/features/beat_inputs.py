@@ -1,0 +1,57 @@
+"""What a model of single beats reads: a row of inputs for each beat."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ecgpipe.beats.windows import raw_beats
+from ecgpipe.features.dominant import align
+from ecgpipe.features.found import Found
+from ecgpipe.features.preprocessing import Part, Preprocessing
+from ecgpipe.features.rhythm import Intervals, intervals, rhythm_features
+from ecgpipe.features.shape import shape_features
+from ecgpipe.features.spectrum import spectrum_features
+from ecgpipe.features.waves import wave_features
+
+BLOCK_BEATS = 600  # The dominant beat is found afresh this often, since posture changes it.
+
+
+def _block_features(
+    found: Found, parts: tuple[Part, ...], rr: Intervals, rows: slice
+) -> dict[str, np.ndarray]:
+    peaks = found.peaks[rows]
+    named: dict[str, np.ndarray] = {}
+    if "shape" in parts or "waves" in parts:
+        beats = align(found.signal, found.fs, peaks, rr[rows], found.readable[rows])
+    if "shape" in parts:
+        by_lead = [shape_features(beats, lead, rr[rows]) for lead in range(len(found.signal))]
+        named |= {name: np.column_stack([lead[name] for lead in by_lead]) for name in by_lead[0]}
+    if "waves" in parts:
+        named |= wave_features(beats)
+    if "spectrum" in parts:
+        named |= spectrum_features(found.signal, found.fs, peaks)
+    return named
+
+
+def beat_features(found: Found, preprocessing: Preprocessing) -> tuple[np.ndarray, list[str]]:
+    """float32 (beats, features) of the parts other than `raw`, and their names. Needs at least one beat."""
+    parts, count = preprocessing.representation, len(found.peaks)
+    rr = intervals(found.peaks, found.fs, found.unreadable)
+    named = rhythm_features(rr) if "rhythm" in parts else {}
+    edges = np.linspace(0, count, max(1, round(count / BLOCK_BEATS)) + 1).astype(int)
+    blocks = [_block_features(found, parts, rr, slice(*edge)) for edge in pairwise(edges)]
+    named |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    names = []
+    for name, values in named.items():
+        several = values.ndim == 2 and values.shape[1] > 1
+        names += [f"{name} {lead}" for lead in preprocessing.leads or ()] if several else [name]
+    return np.column_stack([np.empty((count, 0)), *named.values()]).astype(np.float32), names
+
+
+def raw_values(found: Found, window_s: tuple[float, float], rows: np.ndarray | slice) -> np.ndarray:
+    """float16 (beats, leads × 401): finer than any recorder's steps, at half the size."""
+    beats = raw_beats(found.signal, found.fs, found.peaks[rows], window_s)
+    largest = np.finfo(np.float16).max
+    return (
+        beats.reshape(len(beats), beats.shape[1] * beats.shape[2]).clip(-largest, largest).astype(np.float16)
+    )

@@ -1,0 +1,1 @@
+"""Measures, the bootstrap over patients, and cross-validation."""
