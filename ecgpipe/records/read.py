@@ -1,18 +1,20 @@
 """Read a user's recording, whatever its format."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import Channel, check_same_rate, find_lead, scale_of
 from ecgpipe.records.edf import looks_like_edf, read_edf
+from ecgpipe.records.folders import recordings_in
 from ecgpipe.records.limits import check_rate
 from ecgpipe.records.messages import about
 from ecgpipe.records.recording import Recording
 from ecgpipe.records.text.reader import read_text
 from ecgpipe.records.wfdb_files import header_of, read_wfdb, wfdb_parts
 
-__all__ = ["files_of", "find_lead", "read_recording"]
+__all__ = ["files_of", "find_lead", "read_recording", "read_recordings", "recordings_in"]
 
 _OTHER_FORMATS = {
     (b"%PDF",): "a PDF",
@@ -45,26 +47,51 @@ def files_of(path: str | os.PathLike[str]) -> list[Path]:
 
 
 def read_recording(
-    path: str | os.PathLike[str], fs: float | None = None, unit: str | None = None, lead: str | None = None
+    path: str | os.PathLike[str],
+    fs: float | None = None,
+    unit: str | None = None,
+    lead: str | None = None,
+    default_unit: str | None = None,
 ) -> Recording:
-    """The ECG leads of a WFDB, EDF or text file, the likeliest first, or just the channel called `lead`.
+    """The ECG leads of a file, the likeliest first, or just the channel called `lead`.
 
     `fs` (Hz) and `unit` (such as "uV") supply what the file does not state. One that contradicts the file
-    raises InputError, as does any file that cannot be read with certainty.
+    raises InputError, as does any file that cannot be read with certainty. `default_unit` is the unit of a
+    file that states none, and is passed over for a file that does.
     """
+    recordings = read_recordings(path, fs, unit, lead, default_unit)
+    if len(recordings) > 1:
+        raise InputError(
+            f"{path}: It holds {len(recordings):,} recordings, where one is needed. Save each to a file of "
+            "its own. `ecgpipe predict` and `read_recordings` read them all."
+        )
+    return recordings[0]
+
+
+def read_recordings(
+    path: str | os.PathLike[str],
+    fs: float | None = None,
+    unit: str | None = None,
+    lead: str | None = None,
+    default_unit: str | None = None,
+) -> list[Recording]:
+    """As `read_recording`, for a file that may hold several recordings. They come in the file's order."""
     path = Path(path)
     with about(path):
         if fs is not None:
             check_rate(fs, "--fs gives")
         scale_of(Channel(""), unit)
+        default_scale = scale_of(Channel(""), default_unit)
         if _is_wfdb(path):
             recording = read_wfdb(path, lead, unit)
         elif _is_edf(path):
             recording = read_edf(path, unit, lead)
         else:
-            return read_text(path, fs, unit, lead)
+            recording = read_text(path, fs, unit, lead)
         check_same_rate(recording.fs, fs)
-        return recording
+        if default_scale and not recording.in_millivolts:
+            recording = replace(recording, signal=recording.signal * default_scale, in_millivolts=True)
+        return [recording]
 
 
 def _is_edf(path: Path) -> bool:

@@ -294,3 +294,10 @@ def test_every_exporter_gives_the_expected_beats(recordings):
         apart = np.abs(found[:, None] - expected)
         assert apart.min(axis=0)[1:-1].max() < 0.15, path.name
         assert apart.min(axis=1)[1:-1].max() < 0.15, path.name
+
+
+def test_a_default_unit_applies_only_where_none_is_stated(read):
+    for text in (PLAIN, table("", lambda i, v: f"{v}", UV)):
+        recording = read(text, fs=250, default_unit="uV")
+        assert recording.in_millivolts and recording.signal.dtype == np.float32
+        np.testing.assert_allclose(recording.signal, [MV], atol=1e-6)
