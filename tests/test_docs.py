@@ -35,7 +35,8 @@ def test_the_example_studies_are_valid():
 def test_the_example_learner_trains(tmp_path):
     folder = make_project(tmp_path / "project", {"own": BY_RECORD}, ["backprop"])
     prepare(folder, "own")
-    (folder / "ecgpipe/learners/centroid.py").write_text(examples("learners.md", "python")[-1])
+    (folder / "learners").mkdir()
+    (folder / "learners/centroid.py").write_text(examples("learners.md", "python")[-1])
     block = YAML(typ="safe").load(examples("learners.md", "yaml")[0])
     edit_params(folder, lambda params: params["learners"].update(block))
     assert "sharpness: scales" in shell(folder, "python -m stages.train centroid --help")

@@ -1,23 +1,31 @@
-"""scikit-learn estimators. No files, no printing."""
+"""scikit-learn estimators. No files, no printing.
 
-from ecgpipe.learners.backprop import BackpropClassifier
-from ecgpipe.learners.baseline import BaselineClassifier
-from ecgpipe.learners.downsample import DownsampleClassifier
-from ecgpipe.learners.ga import GeneticClassifier
-from ecgpipe.learners.hill_climb import HillClimbClassifier
-from ecgpipe.learners.neat import NeatClassifier
-from ecgpipe.learners.svm_ga import EvolvedSVC
-from ecgpipe.learners.topology import TopologyClassifier
-from ecgpipe.learners.tuned_backprop import TunedBackpropClassifier
+Each is imported when it is first asked for, so that training one learner loads no other.
+"""
 
-__all__ = [
-    "BackpropClassifier",
-    "BaselineClassifier",
-    "DownsampleClassifier",
-    "EvolvedSVC",
-    "GeneticClassifier",
-    "HillClimbClassifier",
-    "NeatClassifier",
-    "TopologyClassifier",
-    "TunedBackpropClassifier",
-]
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "BackpropClassifier": "backprop",
+    "BaselineClassifier": "baseline",
+    "DownsampleClassifier": "downsample",
+    "EvolvedSVC": "svm_ga",
+    "GeneticClassifier": "ga",
+    "HillClimbClassifier": "hill_climb",
+    "NeatClassifier": "neat",
+    "ScikitLearnClassifier": "scikit",
+    "TopologyClassifier": "topology",
+    "TunedBackpropClassifier": "tuned_backprop",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,1 +1,1 @@
-"""Trained models as plain arrays, and the arithmetic that applies them. No scikit-learn, no training."""
+"""Trained models as plain arrays, and the arithmetic that applies them. No training happens here."""

@@ -23,6 +23,11 @@ class Predictor(ABC):
     def size(self) -> int:
         """How many learned numbers it applies: weights and biases, support vectors' values, tree nodes."""
 
+    @property
+    def holds_training_data(self) -> bool:
+        """Whether training rows can be read back from it. That is assumed unless a subclass knows better."""
+        return True
+
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
@@ -43,6 +48,10 @@ class Wrapper(Predictor):
     @property
     def size(self) -> int:
         return self.inner.size
+
+    @property
+    def holds_training_data(self) -> bool:
+        return self.inner.holds_training_data
 
 
 @dataclass(frozen=True)
@@ -70,3 +79,7 @@ class Blend(Predictor):
     @property
     def size(self) -> int:
         return sum(member.size for member in self.members)
+
+    @property
+    def holds_training_data(self) -> bool:
+        return any(member.holds_training_data for member in self.members)

@@ -23,3 +23,7 @@ class Calibrated(Predictor):
     @property
     def size(self) -> int:
         return self.inner.size
+
+    @property
+    def holds_training_data(self) -> bool:
+        return self.inner.holds_training_data

@@ -74,3 +74,7 @@ class Graph(Predictor):
             total = bias + self.weight[links] @ values[self.source[links]]
             values[n_inputs + neuron] = functions[self.activation[neuron]](total, self.parameter[neuron])
         return values[-self.n_classes :].T
+
+    @property
+    def holds_training_data(self) -> bool:
+        return False

@@ -19,3 +19,7 @@ class EachLabel(Predictor):
     @property
     def size(self) -> int:
         return sum(member.size for member in self.members)
+
+    @property
+    def holds_training_data(self) -> bool:
+        return any(member.holds_training_data for member in self.members)

@@ -69,3 +69,7 @@ class Layered(Predictor):
     def connections(self) -> int:
         """Weights, without the biases."""
         return self.size - int(self.sizes[1:].sum())
+
+    @property
+    def holds_training_data(self) -> bool:
+        return False

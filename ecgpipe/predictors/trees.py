@@ -64,3 +64,7 @@ class Trees(Predictor):
     @property
     def size(self) -> int:
         return len(self.value)
+
+    @property
+    def holds_training_data(self) -> bool:
+        return False

@@ -78,3 +78,7 @@ class Wired(Predictor):
         """Weights, and one for each column that goes into a mean: the multiplications of one step."""
         widths = np.diff(self.edges)[np.unique(self.sources[self.sources < len(self.edges) - 1])]
         return self.weights.size + int(widths[widths > 1].sum())
+
+    @property
+    def holds_training_data(self) -> bool:
+        return False

@@ -7,9 +7,10 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 from ecgpipe.learners.base import Beats
+from ecgpipe.learners.calibration import fit_sharpness
 from ecgpipe.learners.svm_ga.genome import Candidate
 from ecgpipe.learners.svm_ga.scoring import Trial
-from ecgpipe.learners.svm_ga.solver import calibrate, solve
+from ecgpipe.learners.svm_ga.solver import solve
 from ecgpipe.predictors.kernels import Pairs, gram
 from ecgpipe.predictors.support_vectors import SupportVectors, row_blocks
 
@@ -56,5 +57,5 @@ def choose_winner(ranked: list[Candidate], train: Beats, trial: Trial) -> Winner
         ]
         if trained:
             model, C, scores = min(trained, key=lambda entry: trial.error(entry[2]))
-            return Winner(replace(model, sharpness=calibrate(scores, trial.validation)), C, len(beats.y))
+            return Winner(replace(model, sharpness=fit_sharpness(scores, trial.validation)), C, len(beats.y))
     raise InputError("No SVM candidate converged. Add gaussian to `kernels`, or raise `generations`.")

@@ -1,4 +1,4 @@
-"""Train one SVM on a kernel matrix with scikit-learn, and calibrate its probabilities."""
+"""Train one SVM on a kernel matrix with scikit-learn."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -7,12 +7,10 @@ import numpy as np
 from sklearn.svm import SVC
 
 from ecgpipe.learners.base import Beats
-from ecgpipe.predictors.base import softmax
 
 # libsvm holds kernel values as float32, and loses all precision long before they overflow.
 LARGEST_KERNEL_VALUE = 1e12
 _LEAST_ITERATIONS = 1_000
-_SHARPNESS = np.geomspace(0.05, 5, 41)
 
 
 class Solution(NamedTuple):
@@ -49,15 +47,3 @@ def solve(matrix: np.ndarray, beats: Beats, C: float, iterations_per_beat: int) 
         for first, second in combinations(range(n_classes), 2)
     ]
     return Solution(machine.support_, sign * np.stack(columns, axis=1), sign * machine.intercept_)
-
-
-def calibrate(scores: np.ndarray, beats: Beats) -> float:
-    """The factor on `scores` that gives the least cross-entropy.
-
-    As in Platt's method the labels are softened by one beat's worth, so no score leads to certainty.
-    """
-    count, n_classes = scores.shape
-    targets = (count * np.eye(n_classes)[beats.y] + 1) * beats.weight[:, None]
-    tiny = np.finfo(float).tiny
-    errors = [-(targets * np.log(softmax(factor * scores) + tiny)).sum() for factor in _SHARPNESS]
-    return float(_SHARPNESS[np.argmin(errors)])
