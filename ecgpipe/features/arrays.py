@@ -1,7 +1,7 @@
 """Take a signal that a Python caller hands over as an array."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +11,31 @@ from ecgpipe.features.found import find_in_recording
 from ecgpipe.features.inputs import Inputs, input_names
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.parallel import one_blas_thread
-from ecgpipe.records.channels import millivolts_per
+from ecgpipe.records.channels import is_lead_name, millivolts_per, names_an_ecg
 from ecgpipe.records.recording import Recording
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+def _named_columns(table: Any) -> tuple[ArrayLike, list[str] | None]:
+    """A DataFrame's ECG columns and their names. Columns such as a time or a pulse are left out."""
+    names = list(table.columns)
+    if not all(isinstance(name, str) for name in names):
+        return table, None
+    if any(map(names_an_ecg, names)):
+        names = list(dict.fromkeys(filter(names_an_ecg, names)))
+    return table[names], list(table[names].columns)
+
+
 def as_recording(
     signal: ArrayLike, fs: float, leads: Sequence[str] | None, unit: str | None, own: Sequence[str] = ()
 ) -> Recording:
-    """Without `leads`, a signal with as many leads as `own` is taken to hold those, in that order."""
+    """Without `leads` or named columns, a signal with as many leads as `own` is taken to hold those."""
+    if leads is None and hasattr(signal, "columns"):
+        signal, leads = _named_columns(signal)
+        if leads and len(leads) == len(own) > 1 and not any(map(is_lead_name, leads)):
+            leads = leads if set(leads) == set(own) else own  # Names such as "ch1" do not say which lead.
     try:
         values = np.asarray(signal, np.float32)
     except (TypeError, ValueError):
