@@ -1,18 +1,65 @@
 # Every study in params.yaml goes through these stages, and every learner trains on every study.
+# A file in data/plan stands for all the code, library pins and study settings that one stage depends on.
+
+vars:
+  - watched.json # the folders of your own files, which the plan stage lists
 
 stages:
+  plan:
+    cmd: python -m stages.plan
+    params:
+      - studies
+      - learners
+    deps:
+      - constraints.txt
+      - stages
+      # All of the package but the bundled models, which are outputs.
+      - ecgpipe/__init__.py
+      - ecgpipe/__main__.py
+      - ecgpipe/analysis
+      - ecgpipe/beats
+      - ecgpipe/cli.py
+      - ecgpipe/console.py
+      - ecgpipe/datasets
+      - ecgpipe/errors.py
+      - ecgpipe/evolution
+      - ecgpipe/features
+      - ecgpipe/fingerprint.py
+      - ecgpipe/git.py
+      - ecgpipe/jit.py
+      - ecgpipe/learners
+      - ecgpipe/output.py
+      - ecgpipe/parallel.py
+      - ecgpipe/params.py
+      - ecgpipe/pipeline
+      - ecgpipe/predictors
+      - ecgpipe/project
+      - ecgpipe/records
+      - ecgpipe/report
+      - ecgpipe/scoring
+      - ecgpipe/settings.py
+      - ecgpipe/sources
+      - ecgpipe/training
+    outs:
+      - data/plan: {persist: true}
+
+  watch:
+    foreach: ${watched}
+    do:
+      cmd: python -m stages.watch ${key}
+      deps:
+        - data/plan/watch
+        - ${item.folder}
+      outs:
+        - data/watch/${item.study}/${item.number}: {persist: true}
+
   download:
     foreach: ${studies}
     do:
       cmd: python -m stages.download ${key}
-      params:
-        - studies.${key}.source
       deps:
-        - ${item.source.watch}
-        - stages/download.py
-        - ecgpipe/pipeline/download.py
-        - ecgpipe/datasets/paths.py
-        - ecgpipe/records
+        - data/plan/download/${key}
+        - data/watch/${key}
       outs:
         - data/raw/${key}
 
@@ -20,63 +67,60 @@ stages:
     foreach: ${studies}
     do:
       cmd: python -m stages.segment ${key}
-      params:
-        - studies.${key}
       deps:
-        - ${item.source.watch}
+        - data/plan/segment/${key}
         - data/raw/${key}
-        - stages/segment.py
-        - ecgpipe/pipeline/segment.py
-        - ecgpipe/records
-        - ecgpipe/beats
-        - ecgpipe/datasets
       outs:
         - data/beats/${key}
-      metrics:
+        - data/external/${key}
         - metrics/${key}/detector.json: {cache: false}
 
   split:
     foreach: ${studies}
     do:
       cmd: python -m stages.split ${key}
-      params:
-        - studies.${key}
       deps:
+        - data/plan/split/${key}
         - data/beats/${key}
-        - stages/split.py
-        - ecgpipe/pipeline/split.py
-        - ecgpipe/datasets
       outs:
         - data/splits/${key}
 
   train:
-    matrix:
+    matrix: &every_learner_on_every_study
       study: ${studies}
       learner: ${learners}
     cmd: python -m stages.train ${item.learner} ${item.study}
     params:
       - learners.${item.learner}
     deps:
+      - data/plan/train/${item.learner}
       - data/beats/${item.study}
       - data/splits/${item.study}
-      - stages/train.py
-      - ecgpipe/beats/windows.py
-      - ecgpipe/datasets
-      - ecgpipe/evolution
-      - ecgpipe/learners
-      - ecgpipe/predictors
-      - ecgpipe/training
     outs:
       - data/models/${item.study}/${item.learner}.safetensors
-      - data/predictions/${item.study}/${item.learner}.csv
-      - data/details/${item.study}/learners/${item.learner}.json
-    metrics:
-      - metrics/${item.study}/${item.learner}.json: {cache: false}
+      - data/details/${item.study}/${item.learner} # holds the model's checksum
     plots:
       - metrics/${item.study}/curves/${item.learner}.csv: {cache: false, x: step, y: validation_error}
+
+  evaluate:
+    matrix: *every_learner_on_every_study
+    cmd: python -m stages.evaluate ${item.learner} ${item.study}
+    deps:
+      - data/plan/evaluate/${item.study}
+      - data/details/${item.study}/${item.learner}
+      - data/beats/${item.study}
+      - data/external/${item.study}
+      - data/splits/${item.study}
+    outs:
+      - data/predictions/${item.study}/${item.learner}.csv
+      - data/resampled/${item.study}/${item.learner}.json
+      - metrics/${item.study}/${item.learner}.json: {cache: false}
+    metrics:
+      - metrics/${item.study}/${item.learner}.yaml: {cache: false}
+    plots:
       - metrics/${item.study}/confusion/${item.learner}.csv: &confusion
           cache: false
-          template: ecgpipe/report/templates/confusion.json
+          template: stages/confusion.json
           x: predicted
           y: truth
 
@@ -84,22 +128,20 @@ stages:
     foreach: ${studies}
     do:
       cmd: python -m stages.champion ${key}
-      params:
-        - learners
       deps:
-        - data/details/${key}/learners # they hold the models' checksums
+        - data/plan/champion/${key}
+        - data/details/${key}
         - data/beats/${key}
+        - data/external/${key}
         - data/splits/${key}
-        - stages/champion.py
-        - ecgpipe/datasets
-        - ecgpipe/predictors
-        - ecgpipe/training
       outs:
         - data/models/${key}/champion.safetensors
+        - data/champions/${key}
         - data/predictions/${key}/champion.csv
-        - data/details/${key}/champion.json
-      metrics:
+        - data/resampled/${key}/champion.json
         - metrics/${key}/champion.json: {cache: false}
+      metrics:
+        - metrics/${key}/champion.yaml: {cache: false}
       plots:
         - metrics/${key}/confusion/champion.csv: *confusion
 
@@ -108,17 +150,14 @@ stages:
     do:
       cmd: python -m stages.compare ${key}
       deps:
+        - data/plan/compare/${key}
         - metrics/${key}
         - data/details/${key}
+        - data/resampled/${key}
         - data/predictions/${key}/champion.csv
         - data/raw/${key}
         - data/beats/${key}
         - data/splits/${key}
-        - stages/compare.py
-        - ecgpipe/datasets
-        - ecgpipe/records
-        - ecgpipe/report
-        - ecgpipe/scoring/scores.py
       outs:
         - data/reports/${key}/section.json
       plots:
@@ -126,13 +165,9 @@ stages:
 
   report:
     cmd: python -m stages.report
-    params:
-      - studies
     deps:
+      - data/plan/report
       - data/reports
-      - stages/report.py
-      - ecgpipe/datasets/paths.py
-      - ecgpipe/report
     outs:
       - data/report.html
       - metrics/leaderboard.md: {cache: false}
@@ -146,76 +181,18 @@ stages:
       params:
         - bundled.${key}
       deps:
+        - data/plan/bundle/${key}
         - data/raw/${key}
         - data/beats/${key}
+        - data/external/${key}
         - data/splits/${key}
-        - stages/bundle.py
-        - ecgpipe/pipeline/bundle.py
-        - ecgpipe/analysis/model.py
-        - ecgpipe/records
-        - ecgpipe/beats
-        - ecgpipe/datasets
-        - ecgpipe/evolution
-        - ecgpipe/learners
-        - ecgpipe/predictors
-        - ecgpipe/training
-        - ecgpipe/report/templates/model_card.md
       outs:
         - ecgpipe/bundled/${key}.safetensors: {cache: false}
         - ecgpipe/bundled/${key}.md: {cache: false}
-      metrics:
         - metrics/bundled-${key}.json: {cache: false}
 
 artifacts:
   models:
     path: data/models
     type: model
-    desc: Every study's models, your own studies' too, as <study>/<learner>.safetensors
-  infarction-baseline: {type: model, path: data/models/infarction/baseline.safetensors}
-  infarction-backprop: {type: model, path: data/models/infarction/backprop.safetensors}
-  infarction-ga: {type: model, path: data/models/infarction/ga.safetensors}
-  infarction-hill-climb: {type: model, path: data/models/infarction/hill_climb.safetensors}
-  infarction-tuned-backprop: {type: model, path: data/models/infarction/tuned_backprop.safetensors}
-  infarction-downsample: {type: model, path: data/models/infarction/downsample.safetensors}
-  infarction-neat: {type: model, path: data/models/infarction/neat.safetensors}
-  infarction-svm-ga: {type: model, path: data/models/infarction/svm_ga.safetensors}
-  infarction-topology-matrix: {type: model, path: data/models/infarction/topology_matrix.safetensors}
-  infarction-topology-list: {type: model, path: data/models/infarction/topology_list.safetensors}
-  infarction-topology-lsystem: {type: model, path: data/models/infarction/topology_lsystem.safetensors}
-  infarction-champion: {type: model, path: data/models/infarction/champion.safetensors}
-  arrhythmia-baseline: {type: model, path: data/models/arrhythmia/baseline.safetensors}
-  arrhythmia-backprop: {type: model, path: data/models/arrhythmia/backprop.safetensors}
-  arrhythmia-ga: {type: model, path: data/models/arrhythmia/ga.safetensors}
-  arrhythmia-hill-climb: {type: model, path: data/models/arrhythmia/hill_climb.safetensors}
-  arrhythmia-tuned-backprop: {type: model, path: data/models/arrhythmia/tuned_backprop.safetensors}
-  arrhythmia-downsample: {type: model, path: data/models/arrhythmia/downsample.safetensors}
-  arrhythmia-neat: {type: model, path: data/models/arrhythmia/neat.safetensors}
-  arrhythmia-svm-ga: {type: model, path: data/models/arrhythmia/svm_ga.safetensors}
-  arrhythmia-topology-matrix: {type: model, path: data/models/arrhythmia/topology_matrix.safetensors}
-  arrhythmia-topology-list: {type: model, path: data/models/arrhythmia/topology_list.safetensors}
-  arrhythmia-topology-lsystem: {type: model, path: data/models/arrhythmia/topology_lsystem.safetensors}
-  arrhythmia-champion: {type: model, path: data/models/arrhythmia/champion.safetensors}
-  holter-baseline: {type: model, path: data/models/holter/baseline.safetensors}
-  holter-backprop: {type: model, path: data/models/holter/backprop.safetensors}
-  holter-ga: {type: model, path: data/models/holter/ga.safetensors}
-  holter-hill-climb: {type: model, path: data/models/holter/hill_climb.safetensors}
-  holter-tuned-backprop: {type: model, path: data/models/holter/tuned_backprop.safetensors}
-  holter-downsample: {type: model, path: data/models/holter/downsample.safetensors}
-  holter-neat: {type: model, path: data/models/holter/neat.safetensors}
-  holter-svm-ga: {type: model, path: data/models/holter/svm_ga.safetensors}
-  holter-topology-matrix: {type: model, path: data/models/holter/topology_matrix.safetensors}
-  holter-topology-list: {type: model, path: data/models/holter/topology_list.safetensors}
-  holter-topology-lsystem: {type: model, path: data/models/holter/topology_lsystem.safetensors}
-  holter-champion: {type: model, path: data/models/holter/champion.safetensors}
-  holter-by-beat-baseline: {type: model, path: data/models/holter_by_beat/baseline.safetensors}
-  holter-by-beat-backprop: {type: model, path: data/models/holter_by_beat/backprop.safetensors}
-  holter-by-beat-ga: {type: model, path: data/models/holter_by_beat/ga.safetensors}
-  holter-by-beat-hill-climb: {type: model, path: data/models/holter_by_beat/hill_climb.safetensors}
-  holter-by-beat-tuned-backprop: {type: model, path: data/models/holter_by_beat/tuned_backprop.safetensors}
-  holter-by-beat-downsample: {type: model, path: data/models/holter_by_beat/downsample.safetensors}
-  holter-by-beat-neat: {type: model, path: data/models/holter_by_beat/neat.safetensors}
-  holter-by-beat-svm-ga: {type: model, path: data/models/holter_by_beat/svm_ga.safetensors}
-  holter-by-beat-topology-matrix: {type: model, path: data/models/holter_by_beat/topology_matrix.safetensors}
-  holter-by-beat-topology-list: {type: model, path: data/models/holter_by_beat/topology_list.safetensors}
-  holter-by-beat-topology-lsystem: {type: model, path: data/models/holter_by_beat/topology_lsystem.safetensors}
-  holter-by-beat-champion: {type: model, path: data/models/holter_by_beat/champion.safetensors}
+    desc: Every study's models, as <study>/<learner>.safetensors

@@ -1,8 +1,73 @@
-# docs/parameters.md explains every setting.
+# Each block under `studies` is a study, and each under `learners` trains on all of them.
 
 studies:
+  arrhythmia:
+    sources:
+      mitdb:
+        kind: annotated
+        database: mitdb
+        version: 1.0.0
+        # DS1 without 201, who is the same person as 202 in DS2.
+        records: [101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122, 124, 203, 205, 207, 208, 209, 215, 220, 223, 230]
+        test_records: [100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210, 212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234]
+      svdb:
+        kind: annotated
+        database: svdb
+        version: 1.0.0
+        records: [800, 802, 803, 805, 806, 808, 809, 811, 812, 820, 821, 823, 824, 826, 827, 829, 841, 842, 844, 845, 847, 848, 850, 851, 853, 854, 856, 857, 859, 860, 862, 863, 865, 866, 868, 869]
+        test_records: [801, 804, 807, 810, 822, 825, 828, 840, 843, 846, 849, 852, 855, 858, 861, 864, 867]
+      handheld: {kind: challenge-2017, number_below: 5000, classes: {N: N}} # normal records, whose beats all count as N
+    leads: [MLII]
+    representation: [rhythm, shape]
+    window_s: [-0.3, 0.5]
+    augment: [leads, rhythms]
+    max_inputs: null
+    balance: 0.0 # the extra beats already make the rare classes common
+    split: {by: patient, validation: 0.25, seed: 0}
+    measure: macro_f1
+    measure_classes: [N, S, V]
+
+  rhythm:
+    source: {kind: challenge-2017, number_below: 5000} # records whose number divides by 4 test
+    external:
+      ptb-xl:
+        kind: ptb-xl
+        ecg_id_below: 2000
+        lead: I
+        classes: # the first that fits a record's statements
+          atrial_fibrillation: [AFIB]
+          other: [AFLT, STACH, SBRAD, SVARR, SVTAC, PSVT, PACE, BIGU, TRIGU, PVC, PAC, PRC(S)]
+          normal: [SR, SARRH]
+    representation: [rhythm, shape]
+    max_inputs: null
+    balance: 0.5
+    split: {by: patient, validation: 0.2, seed: 0}
+    measure: record_f1
+    measure_classes: [normal, atrial_fibrillation, other]
+
+  diagnosis:
+    source:
+      kind: ptb-xl
+      ecg_id_below: 2000
+      rate: 100
+      several_labels: true
+      classes: {NORM: NORM, MI: MI, STTC: STTC, CD: CD, HYP: HYP}
+    leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
+    representation: [rhythm, waves]
+    max_inputs: null
+    balance: 0.5
+    split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
+    measure: record_auc
+
   infarction:
-    source: {kind: ptb-xl, watch: ecgpipe/records, version: 1.0.3, ecg_id_below: 2000, rate: 100}
+    source:
+      kind: ptb-xl
+      version: 1.0.3
+      ecg_id_below: 2000
+      rate: 100
+      classes: {infarction: MI}
+      otherwise: other
+      subgroups: {other_disease: [STTC, CD, HYP], bundle_branch_block: [CLBBB, CRBBB], left_bundle_branch_block: CLBBB}
     leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
     representation: [rhythm, waves]
     window_s: [-0.3, 0.5]
@@ -11,39 +76,19 @@ studies:
     split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
     measure: record_auc
 
-  arrhythmia:
-    source:
-      kind: annotated
-      watch: ecgpipe/records
-      database: mitdb
-      version: 1.0.0
-      classes: {N: NLRej, S: AaJS, V: VE, F: F}
-      # DS1 without 201, who is the same person as 202 in DS2.
-      records: [101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122, 124, 203, 205, 207, 208, 209, 215, 220, 223, 230]
-      test_records: [100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210, 212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234]
-    leads: [MLII]
-    representation: [rhythm, shape]
-    window_s: [-0.3, 0.5]
-    augment: [leads, rhythms]
-    max_inputs: null
-    balance: 0.0 # the simulated rhythms already make the rare classes common
-    split: {by: patient, validation: 0.25, seed: 0}
-    measure: macro_f1
-    measure_classes: [N, S, V]
-
   holter:
-    source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}
-    representation: [spectrum]
+    source: {kind: qtdb, version: 1.0.0}
+    representation: [raw]
     window_s: [-0.3, 0.5]
     beats_per_record: 76
     max_inputs: null
-    balance: 1.0
+    balance: 0.5
     split: {by: patient, validation: 0.25, test: 0.333, seed: 0}
     measure: macro_f1
-    note: Each class comes from another database, so models learn the recorder more than the disease.
+    note: With holter_by_beat it shows the leakage gap, and has no score to reach. Each class comes from another recorder.
 
   holter_by_beat: # patients leak across this split
-    source: {kind: qtdb, watch: ecgpipe/records, version: 1.0.0}
+    source: {kind: qtdb, version: 1.0.0}
     representation: [raw]
     window_s: [-0.3, 0.5]
     beats_per_record: 76
@@ -265,7 +310,7 @@ learners:
     random_state: 0
     repeats: 1
 
-bundled: # the model that `ecgpipe predict` uses by default
+bundled: # the models that `ecgpipe predict` uses by default
   arrhythmia:
     folds: 5
     backprop:
@@ -276,3 +321,9 @@ bundled: # the model that `ecgpipe predict` uses by default
       weight_decay: 0.001
       early_decay_factor: 10.0
       random_state: 0
+  rhythm:
+    folds: 5
+    backprop: {hidden_layer_sizes: [48], epochs: 40}
+  diagnosis:
+    folds: 5
+    backprop: {hidden_layer_sizes: [16], epochs: 40}

@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ecgpipe.analysis.model import load_model
     from ecgpipe.beats.pan_tompkins import detect_beats
+    from ecgpipe.datasets.study_data import load_study
     from ecgpipe.errors import InputError
 
-__all__ = ["InputError", "detect_beats", "load_model"]
+__all__ = ["InputError", "detect_beats", "load_model", "load_study"]
 
 # Imported on first use, so that `ecgpipe --help` does not wait for numba.
-_HOMES = {"InputError": "errors", "detect_beats": "beats.pan_tompkins", "load_model": "analysis.model"}
+_HOMES = {
+    "InputError": "errors",
+    "detect_beats": "beats.pan_tompkins",
+    "load_model": "analysis.model",
+    "load_study": "datasets.study_data",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,5 @@
 """The `ecgpipe` command. Each subcommand imports what it needs, so that --help is instant."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -111,7 +109,7 @@ def demo(
 @plain_errors
 def results(
     rev: Annotated[
-        str | None, typer.Argument(help="A commit, branch or tag to show the change since.")
+        str | None, typer.Argument(help="A commit, branch, tag or experiment to show the change since.")
     ] = None,
 ) -> None:
     """Print the leaderboard."""
@@ -130,21 +128,56 @@ def crossval(
     jobs: Jobs = 0,
 ) -> None:
     """Cross-validate by patient, without the test split. Choose settings by this."""
-    own_code = Path("ecgpipe", "cli.py")
-    if own_code.is_file() and not own_code.samefile(
-        __file__
-    ):  # A project trains with its own copy of the code.
-        raise typer.Exit(subprocess.call([sys.executable, "-m", "ecgpipe", *sys.argv[1:]]))
     from ecgpipe.datasets.dataset import Dataset
-    from ecgpipe.params import load_params
-    from ecgpipe.report.tables import crossval_text
-    from ecgpipe.training.crossval import cross_validate
+    from ecgpipe.params import read_params
+    from ecgpipe.report.score_text import crossval_text
+    from ecgpipe.scoring.crossval import cross_validate
+    from ecgpipe.scoring.measure import Measure
+    from ecgpipe.scoring.metrics import Scored
+    from ecgpipe.training.blocks import learner_block
 
-    params = load_params()
-    params.study(study)
-    estimators = {name: params.learner(name).estimator for name in learners}
+    params = read_params()
+    settings = params.block("studies", study)
+    estimators = {name: learner_block(name, params.block("learners", name)).estimator for name in learners}
     _reproduce(Path(), jobs, [f"split@{study}"])
     data = Dataset.open(study)
+    measure, records = Measure.of(data.description, settings), data.resplit().records
+    may_hold_data = settings.get("champion_may_hold_data", False)
     with progress("Fits") as show:
-        outcomes = cross_validate(data, estimators, folds, seed, jobs or -1, show)
-    typer.echo(crossval_text(data.description, outcomes))
+        outcomes = cross_validate(data, estimators, folds, seed, jobs or -1, show, may_hold_data)
+    typer.echo(
+        crossval_text(
+            {name: Scored(data.description, measure, own, records) for name, own in outcomes.items()}
+        )
+    )
+
+
+@app.command()
+@plain_errors
+def evaluate(
+    model: Annotated[
+        Path, typer.Argument(help="A model file, or arrhythmia, rhythm or diagnosis for a bundled one.")
+    ],
+    source: Annotated[Path, typer.Argument(help="A manifest, or a folder of annotated WFDB records.")],
+    json: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the scores to this file.")
+    ] = None,
+    lead: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The lead for a model of one lead to read.")
+    ] = None,
+    unit: Annotated[
+        str | None, typer.Option("--unit", metavar="UNIT", help="mV, uV or V, for files that state none.")
+    ] = None,
+    annotator: Annotated[str, typer.Option(metavar="EXT", help="The annotation files' extension.")] = "atr",
+    jobs: Jobs = 0,
+) -> None:
+    """Score a saved model on labelled recordings."""
+    from ecgpipe.analysis.evaluation import evaluate_file
+    from ecgpipe.output import write_json
+    from ecgpipe.report.score_text import evaluation_text
+
+    with progress("Records") as show:
+        scored, metrics = evaluate_file(model, source, annotator, lead, unit, jobs or -1, show)
+    typer.echo(evaluation_text(scored, metrics))
+    if json:
+        write_json(json, metrics)

@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CONNECT_TIMEOUT_S = 10
+PROCESSES_PAY_FROM = 40  # Fewer records than this are done before other processes have started.
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
 
 

@@ -3,12 +3,11 @@ from ecgpipe.console import StudyName, run
 
 def main(study: StudyName) -> None:
     """Blend a study's best learners, chosen on validation alone, and write the files of a learner."""
-    from ecgpipe.params import load_params
-    from ecgpipe.training.champion import crown
+    from ecgpipe.pipeline.champion import champion
+    from ecgpipe.pipeline.stamps import unchanged
 
-    params = load_params()
-    params.study(study)
-    crown(study, params.learners)
+    with unchanged("champion", study):
+        champion(study)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,11 @@ from ecgpipe.console import StudyName, run
 
 def main(study: StudyName) -> None:
     """Compare a study's learners by a paired bootstrap, and draw its figures in data/reports/STUDY."""
-    from ecgpipe.report.compare import compare
+    from ecgpipe.pipeline.compare import compare
+    from ecgpipe.pipeline.stamps import unchanged
 
-    compare(study)
+    with unchanged("compare", study):
+        compare(study)
 
 
 if __name__ == "__main__":

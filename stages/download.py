@@ -2,14 +2,15 @@ from ecgpipe.console import StudyName, run
 
 
 def main(study: StudyName) -> None:
-    """Fetch and verify a study's records, and list them in data/raw/STUDY/catalogue.json.
+    """List a study's records in data/raw/STUDY/catalogue.json, and fetch and verify those of PhysioNet.
 
-    Files come from PhysioNet, or from the folder or URL in ECGPIPE_MIRROR, through the cache in ECGPIPE_CACHE.
+    Files come from PhysioNet, or from the folder or URL in ECGPIPE_MIRROR, into the cache in ECGPIPE_CACHE.
     """
-    from ecgpipe.params import load_params
     from ecgpipe.pipeline.download import download
+    from ecgpipe.pipeline.stamps import unchanged
 
-    download(study, load_params().study(study).source)
+    with unchanged("download", study):
+        download(study)
 
 
 if __name__ == "__main__":

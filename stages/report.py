@@ -3,9 +3,11 @@ from ecgpipe.console import run
 
 def main() -> None:
     """Write metrics/leaderboard.md, metrics/headline.svg and data/report.html, which works offline."""
-    from ecgpipe.report.report import report
+    from ecgpipe.pipeline.report import report
+    from ecgpipe.pipeline.stamps import unchanged
 
-    report()
+    with unchanged("report"):
+        report()
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@ from ecgpipe.console import StudyName, run
 
 
 def main(study: StudyName) -> None:
-    """Split a study's beats into train, validation and test, check them, and write data/splits/STUDY."""
-    from ecgpipe.params import load_params
-    from ecgpipe.pipeline.split import split_study
+    """Split a study into train, validation and test, check the split, and write data/splits/STUDY."""
+    from ecgpipe.pipeline.split import split
+    from ecgpipe.pipeline.stamps import unchanged
 
-    split_study(study, load_params().study(study).split)
+    with unchanged("split", study):
+        split(study)
 
 
 if __name__ == "__main__":

@@ -38,10 +38,11 @@ def recordings():
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A project in which every stage has run, with every learner, in this process."""
-    from ecgpipe.params import load_params
     from ecgpipe.report.compare import compare
     from ecgpipe.report.report import report
     from ecgpipe.training.champion import crown
+
+    from ecgpipe.params import load_params
     from tests.projects import BY_BEAT, BY_RECORD, make_project, prepare, train_in
 
     leaky = {

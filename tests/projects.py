@@ -6,13 +6,14 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
+from ecgpipe.training.train import train
+
 from ecgpipe.params import load_params
 from ecgpipe.pipeline.download import download
 from ecgpipe.pipeline.segment import segment_study
 from ecgpipe.pipeline.split import split_study
 from ecgpipe.project.init import edit_params, init_project
 from ecgpipe.records.simulate import write_cohort
-from ecgpipe.training.train import train
 
 BY_BEAT = {
     "source": {

@@ -62,6 +62,8 @@ class Model:
     """Whether a record can have any number of the classes, so that probabilities need not sum to 1."""
     input_names: list[str] | None
     """None for a model of format 1, which did not store them."""
+    symbols: dict[str, str] | None
+    """The class of each annotation symbol that it was trained on, if it labels single beats."""
     identity: dict[str, Any]
     """Its study, its learner, its checksum, and whether its study leaks patients or is simulated."""
 
@@ -141,6 +143,7 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
             metadata["labels_records"],
             metadata["several_labels"],
             metadata["input_names"],
+            metadata["symbols"],
             identity | {"sha256": checksum},
         )
     except (KeyError, TypeError, AttributeError):

@@ -1,128 +1,94 @@
-"""A study's beats as the segment and split stages store them."""
+"""A study's rows as the segment and split stages store them. A row is a beat, or a whole record."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import BaseModel
 
+from ecgpipe.datasets.description import FALSE_DETECTION, Description
+from ecgpipe.datasets.labels import targets
 from ecgpipe.datasets.paths import StudyPaths
-from ecgpipe.features.inputs import model_inputs
+from ecgpipe.errors import InputError
+from ecgpipe.features.columns import model_inputs
 from ecgpipe.features.preprocessing import Preprocessing
-
-FALSE_DETECTION = "(false detection)"
-MISSED = "(missed)"
-
-
-class Description(BaseModel):
-    """All that later stages need to know of a study."""
-
-    study: str
-    classes: list[str]
-    preprocessing: Preprocessing
-    feature_names: list[str]
-    labels_records: bool
-    leaks_patients: bool
-    simulated: bool
-    max_inputs: int | None
-    balance: float
-    measure: Literal["macro_f1", "record_auc"]
-    measure_classes: list[str]
-
-    @property
-    def caveats(self) -> dict[str, bool]:
-        """Flags that every table of this study carries as columns."""
-        return {name: True for name in ("leaks_patients", "simulated") if getattr(self, name)}
-
-    @property
-    def measure_name(self) -> str:
-        if self.measure == "record_auc":
-            return "AUC by record"
-        return (
-            "macro F1"
-            if self.measure_classes == self.classes
-            else f"mean F1 of {', '.join(self.measure_classes)}"
-        )
-
-
-class GrowingArray:
-    """A .npy file that is written a few rows at a time, so that no study has to fit in memory."""
-
-    def __init__(self, path: Path, dtype: type) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("wb")
-        self._dtype: np.dtype = np.dtype(dtype)
-        self.rows = self._columns = 0
-        self._write_header()
-
-    def _write_header(self) -> None:
-        header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self.rows, self._columns)}
-        np.lib.format.write_array_header_1_0(self._file, header)  # Padded to one length for any such shape.
-
-    def append(self, rows: np.ndarray) -> None:
-        self._file.write(np.ascontiguousarray(rows, self._dtype).tobytes())
-        self.rows, self._columns = self.rows + len(rows), rows.shape[1]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: Any) -> None:
-        with self._file:
-            self._file.seek(0)
-            self._write_header()
 
 
 def read_rows(path: Path, rows: np.ndarray) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="r")[rows])
 
 
+def is_labelled(table: pd.DataFrame) -> pd.Series:
+    """Which rows have both inputs and a label."""
+    return (table["row"] >= 0) & (table["label"] != FALSE_DETECTION)
+
+
 @dataclass(frozen=True)
 class Dataset:
     description: Description
     table: pd.DataFrame
-    """record, patient, sample, label, split, row. It includes the detector's errors: false detections have
-    the label FALSE_DETECTION, and missed beats have row -1."""
+    """source, record, patient, sample, label, split, row, trains and in_headline. It includes what went wrong:
+    a false detection has the label FALSE_DETECTION, and a missed beat or unreadable record has row -1."""
+    records: pd.DataFrame
+    """A row for each record: source, record, patient, split, subgroups, the leads read, and any problem."""
     folder: Path
+    """Holds the arrays that `row` points into."""
 
     @classmethod
     def open(cls, study: str) -> Self:
         paths = StudyPaths(study)
-        description = Description.model_validate_json((paths.beats / "description.json").read_bytes())
+        if not paths.splits.is_dir():
+            raise InputError(
+                f"The study '{study}' has no split here. Run `ecgpipe repro split@{study}` first."
+            )
         parts = [
             pd.read_parquet(paths.splits / name) for name in ("beats.parquet", "detector_errors.parquet")
         ]
-        table = pd.concat(parts).sort_values(["record", "sample"], kind="stable", ignore_index=True)
-        return cls(description, table, paths.beats)
+        table = pd.concat(parts).sort_values(["item", "sample"], kind="stable", ignore_index=True)
+        records = pd.read_parquet(paths.splits / "records.parquet")
+        return cls(Description.read(paths.splits), table, records, paths.beats / "real")
+
+    def external(self) -> dict[str, Self]:
+        """Each external source, all of which is a test split."""
+        folder = StudyPaths(self.description.study).external
+        table, records = (pd.read_parquet(folder / f"{name}.parquet") for name in ("beats", "records"))
+        return {
+            str(name): replace(self, table=table[table["source"] == name], records=own, folder=folder)
+            for name, own in records.groupby("source", sort=False)
+        }
 
     def resplit(self, validation: ArrayLike = (), test: ArrayLike = ()) -> Self:
         """Without the test split, and with these patients held out in its place. The rest train."""
-        table = self.table[self.table["split"] != "test"]
-        held = [table["patient"].isin(np.asarray(patients, object)) for patients in (validation, test)]
-        return replace(self, table=table.assign(split=np.select(held, ["validation", "test"], "train")))
+
+        def moved(table: pd.DataFrame) -> pd.DataFrame:
+            table = table[table["split"] != "test"]
+            held = [table["patient"].isin(np.asarray(patients, object)) for patients in (validation, test)]
+            return table.assign(split=np.select(held, ["validation", "test"], "train"))
+
+        return replace(self, table=moved(self.table), records=moved(self.records))
 
     def part(self, split: str) -> pd.DataFrame:
         return self.table[self.table["split"] == split]
 
     def labelled(self, split: str) -> pd.DataFrame:
-        """The beats that were detected and have a class."""
         part = self.part(split)
-        return part[(part["row"] >= 0) & (part["label"] != FALSE_DETECTION)]
+        return part[is_labelled(part)]
 
-    def augmented(self, split: str) -> pd.DataFrame:
-        """The extra beats made from one split's patients. No score is reported on them."""
-        table = pd.read_parquet(self.folder / "augmented" / "beats.parquet")
-        return table[table["patient"].isin(self.part(split)["patient"].unique())]
+    def augmented(self) -> Self:
+        """The extra rows, each in its patient's split. No score is reported on them."""
+        folder = self.folder.with_name("augmented")
+        table = pd.read_parquet(folder / "beats.parquet")
+        splits = self.records["split"].reindex(table["item"]).to_numpy()
+        return replace(self, table=table.assign(split=splits), folder=folder)
 
-    def codes(self, table: pd.DataFrame) -> np.ndarray:
-        """Class numbers. A false detection has the number after the last class."""
-        return pd.Index([*self.description.classes, FALSE_DETECTION]).get_indexer(table["label"])
+    def targets(self, table: pd.DataFrame) -> np.ndarray:
+        return targets(table["label"], self.description)
 
-    def inputs(self, rows: np.ndarray, preprocessing: Preprocessing, origin: str = "real") -> np.ndarray:
+    def inputs(self, rows: np.ndarray, preprocessing: Preprocessing) -> np.ndarray:
         """The model inputs of the study's own representation, or of `raw` alone."""
         parts = preprocessing.representation
-        raw = read_rows(self.folder / origin / "raw.npy", rows) if "raw" in parts else None
-        features = read_rows(self.folder / origin / "features.npy", rows)
+        raw = read_rows(self.folder / "raw.npy", rows) if "raw" in parts else None
+        features = read_rows(self.folder / "features.npy", rows)
         return model_inputs(features[:, :0] if parts == ("raw",) else features, raw)

@@ -16,37 +16,39 @@ def even_quotas(codes: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, int]
         yield rows, quota
 
 
-def _draw(codes: np.ndarray, fraction: float, least: int, rng: np.random.Generator) -> np.ndarray:
+def _draw(codes: np.ndarray, fractions: np.ndarray, least: int, rng: np.random.Generator) -> np.ndarray:
     held = np.zeros(len(codes), bool)
     for code in np.unique(codes):
         rows = rng.permutation(np.flatnonzero(codes == code))
-        held[rows[: min(max(least, round(fraction * len(rows))), len(rows) - 1)]] = True
+        wanted = max(least, round(fractions[code] * len(rows))) if fractions[code] > 0 else 0
+        held[rows[: min(wanted, len(rows) - 1)]] = True
     return held
 
 
 def hold_out(
-    codes: np.ndarray, groups: np.ndarray | None, fraction: float, rng: np.random.Generator
+    codes: np.ndarray, groups: np.ndarray | None, fraction: float | np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """True for the rows held out: about `fraction` of each class, in whole groups if there are groups.
 
     No class is held out entirely. Where beats are labelled one by one, a few patients own most of a rare
-    class, so the most even of many random draws is taken.
+    class, so the most even of many random draws is taken. `fraction` may give a share for each class.
     """
+    fractions = np.resize(fraction, codes.max() + 1)
     if groups is None:
-        return _draw(codes, fraction, 0, rng)
+        return _draw(codes, fractions, 0, rng)
 
     names, member = np.unique(groups, return_inverse=True)
     counts = np.zeros((len(names), codes.max() + 1))
     np.add.at(counts, (member, codes), 1)
-    counts = counts[:, counts.any(axis=0)]
+    counts, fractions = counts[:, counts.any(axis=0)], fractions[counts.any(axis=0)]
     main_class = counts.argmax(axis=1)
     best, least = None, np.inf
     for _ in range(_TRIALS):
-        chosen = _draw(main_class, fraction, 1, rng)
+        chosen = _draw(main_class, fractions, 1, rng)
         if not chosen.any():
             chosen[rng.integers(len(names))] = True
         share = counts[chosen].sum(axis=0) / counts.sum(axis=0)
-        cost = np.square(share - fraction).sum() + (share == 0).sum()
+        cost = np.square(share - fractions).sum() + ((share == 0) & (fractions > 0)).sum()
         if share.max() < 1 and cost < least:
             best, least = chosen, cost
     if best is None:

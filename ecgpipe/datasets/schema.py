@@ -12,28 +12,28 @@ _ROWS_NAMED = 5
 
 
 def beats_schema(classes: Sequence[str], by_beat: bool) -> pa.DataFrameSchema:
-    def in_every_split(table: pd.DataFrame) -> pd.Series:
-        return table.groupby("label")["split"].transform("nunique") >= len(SPLITS)
-
     def in_one_split(table: pd.DataFrame) -> pd.Series:
         return table.groupby("patient")["split"].transform("nunique") <= 1
 
     def once(table: pd.DataFrame) -> pd.Series:
-        return ~table.duplicated(["record", "sample"], keep=False)
+        return ~table.duplicated(["source", "record", "sample", "label"], keep=False)
 
-    def has(name: str) -> pa.Check:
-        return pa.Check(lambda labels: bool((labels == name).any()), error=f"The class '{name}' has no beats")
+    def is_in(split: str, name: str) -> pa.Check:
+        return pa.Check(
+            lambda table: bool(((table["label"] == name) & (table["split"] == split)).any()),
+            error=f"The class '{name}' is missing from the {split} split. Add patients, or change the split",
+        )
 
     checks = [
         pa.Check(once, error="A beat is listed twice"),
         *([] if by_beat else [pa.Check(in_one_split, error="A patient is in two splits")]),
-        pa.Check(in_every_split, error="A class is missing from one of train, validation and test"),
+        *(is_in(split, name) for name in classes for split in SPLITS),
     ]
     columns = {
         "record": pa.Column(str),
         "patient": pa.Column(str),
         "sample": pa.Column(int, pa.Check.ge(0, error="A sample number is negative")),
-        "label": pa.Column(str, [pa.Check.isin(classes, error="A label is unknown"), *map(has, classes)]),
+        "label": pa.Column(str, pa.Check.isin(classes, error="A label is unknown")),
         "split": pa.Column(str, pa.Check.isin(SPLITS, error="A split is unknown")),
         "finite": pa.Column(bool, pa.Check.eq(True, error="A beat holds values that are not finite")),
     }
@@ -41,7 +41,7 @@ def beats_schema(classes: Sequence[str], by_beat: bool) -> pa.DataFrameSchema:
 
 
 def validate_beats(table: pd.DataFrame, classes: Sequence[str], by_beat: bool) -> None:
-    """Raise InputError, naming the first rows at fault."""
+    """Raise InputError, naming the first rows at fault. A record of several labels has a row for each."""
     try:
         beats_schema(classes, by_beat).validate(table)
     except pa.errors.SchemaError as error:

@@ -16,7 +16,7 @@ from ecgpipe.errors import InputError
 from ecgpipe.features.plausibility import require_plausible
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.features.standard_leads import derived_rows, take_leads
-from ecgpipe.records.channels import find_lead
+from ecgpipe.records.channels import find_lead, is_lead_name
 from ecgpipe.records.recording import Recording
 
 _POOR_LEAD = 0.1  # Other leads are tried if a lead's fault is above this,
@@ -129,6 +129,8 @@ def find_in_recording(
     `lead_chosen` says that the user picked the recording's one lead to stand for the model's own.
     """
     wanted, needs_unit = preprocessing.leads, preprocessing.reads_amplitudes and preprocessing.in_millivolts
+    # A lone lead that does not say which it is can only be taken for the model's own.
+    lead_chosen = lead_chosen or (len(recording.leads) == 1 and not is_lead_name(recording.leads[0]))
     if wanted and (len(wanted) > 1 or (preprocessing.reads_amplitudes and not lead_chosen)):
         signal, leads = take_leads(recording, wanted)
         found = find_beats(signal, recording.fs, preprocessing)

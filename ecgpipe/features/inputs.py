@@ -6,18 +6,12 @@ import numpy as np
 
 from ecgpipe.beats.windows import BEAT_LENGTH, median
 from ecgpipe.features.beat_inputs import beat_features, raw_values
+from ecgpipe.features.columns import model_inputs, spread
 from ecgpipe.features.found import Found
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.features.record_inputs import record_features
 
 _MEDIAN_OF_BEATS = 200  # A long record's median beat is that of an even sample of its beats.
-
-
-def spread(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` of the rows, evenly spaced."""
-    if len(rows) <= most:
-        return rows
-    return rows[((np.arange(most) + 0.5) * len(rows) / max(most, 1)).astype(int)]
 
 
 @dataclass(frozen=True)
@@ -49,15 +43,11 @@ class Inputs:
         return model_inputs(self.features[rows], raw)
 
 
-def model_inputs(features: np.ndarray, raw: np.ndarray | None) -> np.ndarray:
-    return features if raw is None else np.hstack([features, raw], dtype=np.float32)
+def raw_names(preprocessing: Preprocessing) -> list[str]:
+    times = np.linspace(*preprocessing.window_s, BEAT_LENGTH) * 1000
+    return [f"{lead} {time:+.0f} ms".strip() for lead in preprocessing.leads or ("",) for time in times]
 
 
 def input_names(feature_names: list[str], preprocessing: Preprocessing) -> list[str]:
-    """The name of each column that `model_inputs` gives."""
-    parts, leads = preprocessing.representation, preprocessing.leads or ("",)
-    names = [] if parts == ("raw",) else list(feature_names)
-    if "raw" in parts:
-        times = np.linspace(*preprocessing.window_s, BEAT_LENGTH) * 1000
-        names += [f"{lead} {time:+.0f} ms".strip() for lead in leads for time in times]
-    return names
+    """The name of each column that `Inputs.take` gives."""
+    return feature_names + (raw_names(preprocessing) if "raw" in preprocessing.representation else [])

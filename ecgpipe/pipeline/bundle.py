@@ -1,121 +1,141 @@
-"""The bundle stage: the small model that the package ships, scored in the forms that users bring."""
+"""The bundle stage: a model that the package ships, scored as `predict` runs it, and its model card."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.signal import resample_poly
 
+from ecgpipe.analysis.evaluation import score_model
 from ecgpipe.analysis.model import Model, load_model
 from ecgpipe.console import progress
-from ecgpipe.datasets.confusion import confusion, f1_by_class
+from ecgpipe.datasets.cohort import Catalogues, Cohort
 from ecgpipe.datasets.dataset import Dataset
 from ecgpipe.datasets.paths import METRICS, StudyPaths
-from ecgpipe.datasets.segment import FALSE_DETECTION, LEFT_OUT, class_codes, match_symbols
+from ecgpipe.datasets.rows import Task
 from ecgpipe.errors import InputError
-from ecgpipe.learners.base import Learner
+from ecgpipe.features.columns import spread
 from ecgpipe.output import write_json, write_text
-from ecgpipe.parallel import Workers
-from ecgpipe.predictors.base import Blend
-from ecgpipe.predictors.file import write_model
-from ecgpipe.records.leads import lead_rows
+from ecgpipe.params import read_params
 from ecgpipe.records.recording import Recording, ReferenceBeats
-from ecgpipe.sources import Catalogue
-from ecgpipe.training.crossval import patient_folds
-from ecgpipe.training.fit import Material, fit, material
-from ecgpipe.training.outputs import model_metadata
+from ecgpipe.scoring.applying import outcome_of
+from ecgpipe.scoring.measure import Measure
+from ecgpipe.scoring.metrics import Metrics, Scored
+from ecgpipe.training.blocks import bundled_block
+from ecgpipe.training.folds import fit_on_folds
+from ecgpipe.training.saving import save_model
 
 FOLDER = Path("ecgpipe/bundled")
-LOW_RATE = 130  # A common chest strap's.
+CHEST_STRAP_HZ, HOSPITAL_HZ = 130, 500
+_RECORDS_IN_EACH_FORM = 400
+Form = Callable[[Task, Recording], Task]
 
 
-def _resampled(signal: np.ndarray, fs: float) -> tuple[np.ndarray, float]:
-    ratio = Fraction(LOW_RATE / fs).limit_denominator(1000)
-    return resample_poly(signal, ratio.numerator, ratio.denominator), fs * ratio
+def _inverted(task: Task, recording: Recording) -> Task:
+    return replace(task, recording=replace(recording, signal=-recording.signal))
 
 
-FORMS: dict[str, Callable[[np.ndarray, float], tuple[np.ndarray, float]]] = {
-    "as_recorded": lambda signal, fs: (signal, fs),
-    "inverted": lambda signal, fs: (-signal, fs),
-    f"at_{LOW_RATE}_hz": _resampled,
-}
+def _second_lead(task: Task, recording: Recording) -> Task:
+    return replace(
+        task, recording=replace(recording, signal=recording.signal[-1:], leads=recording.leads[-1:])
+    )
 
 
-def _member(learner: Learner, given: Material) -> Any:
-    return fit(given, (learner, None))[0]
-
-
-def _counts(
-    shared: tuple[Model, dict[str, int]], job: tuple[np.ndarray, float, ReferenceBeats]
-) -> np.ndarray:
-    """Confusion counts for each form, as a user would get them: an unreadable beat counts as missed."""
-    (model, codes), (lead, fs, reference), none = shared, job, len(shared[0].classes)
-    tables = []
-    for form in FORMS.values():
-        signal, rate = form(lead, fs)
-        analysis = model.apply(Recording(signal[None].astype(np.float32), rate, ("",), True))
-        readable = analysis.found.readable
-        symbols, missed = match_symbols(np.rint(analysis.found.peaks[readable] * fs / rate), fs, reference)
-        truth = class_codes(codes, np.append(symbols, reference.symbols[missed]))
-        called = np.append(analysis.probabilities[readable].argmax(axis=1), np.full(missed.sum(), none))
-        scored = truth != LEFT_OUT
-        tables.append(
-            confusion(np.where(truth == FALSE_DETECTION, none, truth)[scored], called[scored], none + 1)
+def _resampled(task: Task, recording: Recording) -> Task:
+    """A fast recording is slowed to a chest strap's rate, and a slow one is raised to a hospital's."""
+    rate = CHEST_STRAP_HZ if recording.fs > CHEST_STRAP_HZ else HOSPITAL_HZ
+    ratio = Fraction(rate / recording.fs).limit_denominator(1000)
+    signal = resample_poly(recording.signal, ratio.numerator, ratio.denominator, axis=1, padtype="line")
+    label = task.label
+    if isinstance(label, ReferenceBeats):
+        samples, unscored = (
+            np.rint(each * float(ratio)).astype(np.int64) for each in (label.samples, label.unscored)
         )
-    return np.array(tables)
+        label = replace(label, samples=samples, unscored=unscored)
+    return replace(
+        task,
+        label=label,
+        recording=replace(recording, signal=signal.astype(np.float32), fs=recording.fs * ratio),
+    )
 
 
-def score_forms(model: Model, catalogue: Catalogue, records: set[str], jobs: int) -> dict[str, Any]:
-    work = []
-    for item in catalogue.items:
-        if item.record in records and (reference := catalogue.reference(item)):
-            recording = catalogue.read(item)
-            own = lead_rows(recording.leads, model.preprocessing.leads)[0]
-            work += [
-                (recording.signal[row], recording.fs, reference)
-                for row in (own, (own + 1) % len(recording.leads))
-            ]
-    with Workers((model, catalogue.symbol_codes), jobs) as workers:
-        counts = np.array(workers.map(_counts, work))
+def _in_form(cohort: Cohort, form: Form) -> Iterator[Task]:
+    return (
+        task if isinstance(task.recording, str) else form(task, task.recording) for task in cohort.tasks()
+    )
+
+
+def _scores_in_other_forms(model: Model, data: Dataset, measure: Measure, jobs: int) -> Metrics:
+    """Some of the test records again, in the forms that users bring."""
+    records = data.records[(data.records["split"] == "test") & data.records["in_headline"]]
+    chosen = records.iloc[spread(np.arange(len(records)), _RECORDS_IN_EACH_FORM)]
+    listed = Catalogues.model_validate_json(StudyPaths(data.description.study).catalogue.read_bytes())
+    sources = {}
+    for name, own in chosen.groupby("source", sort=False):
+        catalogue, wanted = listed.sources[str(name)], set(own["record"])
+        items = [item for item in catalogue.items if item.record in wanted]
+        sources[str(name)] = catalogue.model_copy(update={"items": items})
+    cohort = Cohort.for_classes(sources, data.description)
+    forms: dict[str, Form] = {"as_recorded": lambda task, _: task, "at_another_rate": _resampled}
+    if not model.preprocessing.reads_amplitudes:
+        forms |= {"inverted": _inverted} | ({} if model.labels_records else {"second_lead": _second_lead})
     return {
-        lead: {
-            form: dict(zip(model.classes, f1_by_class(table)[:-1], strict=True))
-            for form, table in zip(FORMS, counts[side::2].sum(axis=0), strict=True)
-        }
-        for side, lead in enumerate(("own_lead", "second_lead"))
+        name: score_model(model, cohort, measure, jobs, tasks=_in_form(cohort, form)).summary()
+        for name, form in forms.items()
     }
 
 
-def bundle(study: str, folds: int, learner: Learner, jobs: int) -> None:
-    """One network for each fold, stopped early on that fold, so that every non-test patient trains."""
-    data = Dataset.open(study)
-    description = data.description
-    if description.labels_records or description.preprocessing.reads_amplitudes or description.leaks_patients:
-        raise InputError(
-            f"bundled.{study} needs labelled beats, a split by patient, and no `raw` or `waves`."
-        )
-    with progress(f"{study}: bundled model") as show, Workers(learner, jobs) as workers:
-        materials = [
-            material(data.resplit(validation=patients)) for patients in patient_folds(data, folds, 0)
-        ]
-        members = workers.map(_member, materials)
-        show(1, 2)
-    path = FOLDER / f"{study}.safetensors"
-    predictor = Blend(tuple(members), np.ones(len(members)))
-    checksum = write_model(path, predictor, model_metadata(description, "bundled", description.preprocessing))
+def _test_metrics(model: Model, data: Dataset, measure: Measure, jobs: int) -> Metrics:
+    def scored(part: Dataset) -> Scored:
+        outcome = outcome_of(part, "test", model.predictor, model.preprocessing)
+        return Scored(data.description, measure, outcome, part.records[part.records["split"] == "test"])
 
-    catalogue = Catalogue.model_validate_json(StudyPaths(study).catalogue.read_bytes())
-    f1 = score_forms(load_model(path), catalogue, set(data.part("test")["record"]), jobs)
-    write_json(METRICS / f"bundled-{study}.json", {"test_f1": f1, "model_size": predictor.size})
-    card = Environment(loader=PackageLoader("ecgpipe.report"), undefined=StrictUndefined).get_template(
-        "model_card.md"
-    )
-    patients = data.table.groupby(data.table["split"] == "test")["patient"].nunique()
-    facts = {"size": predictor.size, "bytes": path.stat().st_size, "checksum": checksum, "folds": folds}
-    text = card.render(
-        description=description, f1=f1, trained_on=patients[False], tested_on=patients[True], **facts
-    )
-    write_text(path.with_suffix(".md"), text + "\n")
+    test = scored(data)
+    return {
+        **test.metrics(),
+        "external": {name: scored(outside).summary() for name, outside in data.external().items()},
+        "calibration": test.calibration(),
+        "forms": _scores_in_other_forms(model, data, measure, jobs),
+    }
+
+
+def bundle(study: str, jobs: int, with_test: bool = True) -> Metrics:
+    params = read_params()
+    folds, learners = bundled_block(study, params.block("bundled", study))
+    data, path = Dataset.open(study), FOLDER / f"{study}.safetensors"
+    description, measure = data.description, Measure.of(data.description, params.block("studies", study))
+    if description.leaks_patients:
+        raise InputError(f"bundled.{study} needs a split by patient.")
+    with progress(f"{study}: folds of the bundled model") as show:
+        predictor, held_out = fit_on_folds(data, folds, learners, jobs, show)
+    if predictor.holds_training_data:
+        raise InputError(
+            f"A learner under bundled.{study} stores training data, which no shipped model may do."
+        )
+    checksum = save_model(path, predictor, description, "bundled", description.preprocessing)
+    trained_on = data.records[data.records["split"] != "test"]
+    metrics = {
+        "out_of_fold": Scored(description, measure, held_out, trained_on).metrics(),
+        "model_size": predictor.size,
+    }
+    if with_test:
+        metrics = _test_metrics(load_model(path), data, measure, jobs) | metrics
+        write_json(METRICS / f"bundled-{study}.json", metrics)
+        templates = Environment(
+            loader=PackageLoader("ecgpipe.pipeline"),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        card = templates.select_template([f"bundle-{study}.md", "bundle.md"]).render(
+            description=description,
+            metrics=metrics,
+            folds=folds,
+            bytes=path.stat().st_size,
+            checksum=checksum,
+        )
+        write_text(path.with_suffix(".md"), card.strip() + "\n")
+    return metrics

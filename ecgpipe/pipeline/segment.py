@@ -1,137 +1,185 @@
-"""The segment stage."""
+"""The segment stage: find the beats of a study's records, and store the rows that learners read."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ecgpipe.beats.matching import DetectorScore
 from ecgpipe.console import progress
-from ecgpipe.datasets.dataset import FALSE_DETECTION, Description, GrowingArray
+from ecgpipe.datasets.augmented import Augmentation, training_rows
+from ecgpipe.datasets.cohort import Catalogues, Cohort, classes_of, has_noise_class, person
+from ecgpipe.datasets.description import Description
 from ecgpipe.datasets.paths import StudyPaths
-from ecgpipe.datasets.segment import Cut, Recipe, Segmented, Task, segment
-from ecgpipe.datasets.study import Study
-from ecgpipe.errors import InputError, did_you_mean
+from ecgpipe.datasets.rows import Recipe
+from ecgpipe.datasets.store import Store
+from ecgpipe.datasets.study import Study, load_study_settings
+from ecgpipe.datasets.survey import survey
+from ecgpipe.errors import InputError
+from ecgpipe.features.inputs import raw_names
 from ecgpipe.features.preprocessing import Preprocessing
-from ecgpipe.output import write_json, write_text
-from ecgpipe.parallel import Workers, one_blas_thread
-from ecgpipe.records.leads import lead_rows
-from ecgpipe.records.messages import about
-from ecgpipe.sources import Catalogue, Item
+from ecgpipe.output import write_csv, write_json
+from ecgpipe.parallel import PROCESSES_PAY_FROM, Workers, one_blas_thread
+from ecgpipe.pipeline.stamps import under_dvc
+from ecgpipe.pipeline.watch import files_unchanged
+from ecgpipe.sources.catalogue import Catalogue
+from ecgpipe.sources.noise import read_noise
 
-PROCESSES_PAY_FROM = 40  # records
-
-
-def _recipe(study: Study, catalogue: Catalogue) -> Recipe:
-    preprocessing = Preprocessing(study.parts, study.leads, study.window_s, catalogue.in_millivolts)
-    return Recipe(preprocessing, catalogue.symbol_codes, study.beats_per_record, "rhythms" in study.augment)
-
-
-def _task(study: Study, catalogue: Catalogue, recipe: Recipe, item: Item) -> Task:
-    recording = catalogue.read(item)
-    with about(Path(item.file)):
-        rows = lead_rows(recording.leads, study.leads)
-        if catalogue.in_millivolts and not recording.in_millivolts and recipe.preprocessing.reads_amplitudes:
-            raise InputError("It states no unit of voltage, which this representation needs.")
-    others = None
-    if study.augment and item.split != "test":
-        others = np.delete(recording.signal, rows, axis=0) if "leads" in study.augment else np.empty(0)
-    label = catalogue.reference(item) or catalogue.classes.index(item.label or "")
-    return Task(item.record, recording.signal[rows], recording.fs, label, others)
+MOST_SET_ASIDE = (
+    0.2  # Of a source's records. More points to a mistake that they share, such as the wrong leads.
+)
+_ALWAYS_SET_ASIDE = 2
+_PROBLEMS_SHOWN = 10
+_DETECTOR_SCORES = ("reference_beats", "missed", "false", "sensitivity", "precision", "mean_offset_ms")
 
 
-def _segmented(study: Study, catalogue: Catalogue, recipe: Recipe, jobs: int) -> Iterator[Segmented]:
-    """Files are read here, since a cluster's workers may not see this disk."""
-    jobs = jobs if len(catalogue.items) >= PROCESSES_PAY_FROM else 1
-    with one_blas_thread(), Workers(recipe, jobs, processes=True) as workers:
-        yield from workers.stream(
-            segment, (_task(study, catalogue, recipe, item) for item in catalogue.items)
-        )
+@dataclass
+class _Segmented:
+    records: pd.DataFrame
+    feature_names: list[str]
+    rows: int
+    detector: dict[str, DetectorScore]
+    signals: dict[bytes, list[int]] = field(default_factory=dict)
+    """The records that hold each signal."""
 
 
-class _Store(ExitStack):
-    """One folder of beats: a table, and the arrays that its `row` column points into."""
-
-    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
-        super().__init__()
-        self._folder, self._catalogue = folder, catalogue
-        self._features = self.enter_context(GrowingArray(folder / "features.npy", np.float32))
-        self._raw = self.enter_context(GrowingArray(folder / "raw.npy", np.float16))
-        self._index = [np.empty((0, 5), np.int64)]
-
-    def add(self, number: int, cut: Cut) -> None:
-        finite = np.isfinite(cut.features).all(axis=1)
-        rows = self._features.rows + np.arange(len(finite))
-        self._features.append(cut.features)
-        if cut.raw is not None:
-            finite &= np.isfinite(cut.raw).all(axis=1)
-            self._raw.append(cut.raw)
-        self._index.append(np.column_stack(np.broadcast_arrays(number, cut.samples, cut.codes, rows, finite)))
-
-    def add_missed(self, number: int, missed: np.ndarray) -> None:
-        self._index.append(np.column_stack(np.broadcast_arrays(number, *missed.T, -1, 1)))
-
-    def write_table(self) -> None:
-        numbers, samples, codes, rows, finite = np.concatenate(self._index).T
-        records = pd.DataFrame([item.model_dump() for item in self._catalogue.items], dtype="string")
-        labels = pd.array([*self._catalogue.classes, FALSE_DETECTION], dtype="string")[codes]
-        table = records.loc[numbers, ["record", "patient", "split"]].reset_index(drop=True)
-        table = table.assign(sample=samples, label=labels, row=rows, finite=finite.astype(bool))
-        table.to_parquet(self._folder / "beats.parquet", index=False)
-
-
-def segment_study(name: str, study: Study, jobs: int) -> None:
-    paths = StudyPaths(name)
-    catalogue = Catalogue.model_validate_json(paths.catalogue.read_bytes())
-    for label in set(study.measure_classes or ()).difference(catalogue.classes):
+def _describe(name: str, study: Study, sources: Mapping[str, Catalogue]) -> Description:
+    found, several = survey(sources.values()), any(each.several_labels for each in sources.values())
+    if several and study.classifies != "records":
         raise InputError(
-            f"studies.{name}.measure_classes names '{label}'. {did_you_mean(label, catalogue.classes)}"
+            f"'{name}' gives records several labels, so it needs `classify: records` and a split by patient."
         )
-    recipe = _recipe(study, catalogue)
-    names: list[str] = []
-    detector, beats, empty = DetectorScore(), 0, []
-    with (
-        _Store(paths.beats / "real", catalogue) as real,
-        _Store(paths.beats / "augmented", catalogue) as augmented,
-        progress(f"{name}: records") as show,
-    ):
-        for number, result in enumerate(_segmented(study, catalogue, recipe, jobs)):
-            if result.beats:
-                real.add(number, result.beats)
-                names, beats = result.beats.names, beats + len(result.beats.samples)
-            if not result.readable:
-                empty.append(catalogue.items[number].record)
-            real.add_missed(number, result.missed)
-            for cut in result.augmented:
-                augmented.add(number, cut)
-            detector += result.detector
-            show(number + 1, len(catalogue.items))
-        real.write_table()
-        augmented.write_table()
-    # A public database's few bad records stay, so that its test split is the published one.
-    if empty and (study.source.kind == "manifest" or not beats):
-        raise InputError(
-            f"No ECG can be read in {len(empty)} of the files. Leave them out: {', '.join(empty[:20])}"
-        )
-
-    description = Description(
+    leads = study.leads or (None if found.lead is None else (found.lead,))
+    preprocessing = Preprocessing(study.parts, leads, study.window_s, found.in_millivolts, study.classifies)
+    by_record = study.prefers_records or study.classifies == "records"
+    symbols = {symbol: label for each in sources.values() for symbol, label in (each.symbols or {}).items()}
+    return Description(
         study=name,
-        classes=catalogue.classes,
-        preprocessing=recipe.preprocessing,
-        feature_names=names,
+        classes=classes_of(sources),
+        symbols=symbols or None,
+        preprocessing=preprocessing,
+        raw_names=raw_names(preprocessing),
         labels_records=not study.labels_beats,
-        leaks_patients=study.split.by == "beat",
-        simulated=catalogue.simulated,
-        max_inputs=study.max_inputs,
-        balance=study.balance,
-        measure=study.measure,
-        measure_classes=list(study.measure_classes or catalogue.classes),
+        several_labels=several,
+        default_measure="record_auc" if several else "record_f1" if by_record else "macro_f1",
+        simulated=any(each.simulated for each in sources.values()),
     )
-    write_text(paths.beats / "description.json", description.model_dump_json(indent=1) + "\n")
-    summary = {"records": len(catalogue.items), "unreadable_records": len(empty), "beats_kept": beats}
-    if study.labels_beats:
-        scores = ("reference_beats", "missed", "false", "sensitivity", "precision", "mean_offset_ms")
-        summary |= {score: getattr(detector, score) for score in scores}
-    write_json(paths.metrics("detector"), summary | description.caveats)
+
+
+def _segment(
+    label: str, cohort: Cohort, settings: Augmentation, real: Store, extra: Store | None, jobs: int
+) -> _Segmented:
+    names = [name for name, _, _ in cohort]
+    detector, signals = dict.fromkeys(cohort.sources, DetectorScore()), dict[bytes, list[int]]()
+    jobs = jobs if len(cohort) >= PROCESSES_PAY_FROM else 1
+    with one_blas_thread(), Workers(settings, jobs, processes=True) as workers, progress(label) as show:
+        for item, result in enumerate(workers.stream(training_rows, cohort.tasks())):
+            real.index.add_record(result)
+            if result.rows is not None:
+                real.add(item, result.rows)
+                signals.setdefault(result.signal_digest, []).append(item)
+            for rows in result.augmented:
+                (extra or real).add(item, rows)
+            detector[names[item]] += result.detector
+            show(item + 1, len(cohort))
+    return _Segmented(real.index.records(), real.feature_names, real.index.rows, detector, signals)
+
+
+def _report_set_aside(records: pd.DataFrame, path: Path) -> None:
+    bad = records[records["problem"] != ""]
+    write_csv(path, ["source", "record", "problem"], bad[["source", "record", "problem"]].to_numpy())
+    for source, own in bad.groupby("source", sort=False):
+        total = (records["source"] == source).sum()
+        lines = "".join(f"\n  {row.record}: {row.problem}" for row in own.head(_PROBLEMS_SHOWN).itertuples())
+        if len(own) == total or len(own) > max(_ALWAYS_SET_ASIDE, MOST_SET_ASIDE * total):
+            raise InputError(
+                f"{len(own):,} of the {total:,} records of {source} cannot be used, which is too many:{lines}"
+            )
+        print(
+            f"Set aside {len(own):,} of the {total:,} records of {source}. {path} lists them.{lines}",
+            file=sys.stderr,
+        )
+
+
+def _refuse_twins(cohort: Cohort, found: _Segmented) -> None:
+    own = {name for name, catalogue in cohort.sources.items() if not catalogue.database}
+    for items in (items for items in found.signals.values() if len(items) > 1):
+        twins = found.records.loc[items].drop_duplicates("patient")
+        if len(twins) > 1 and own.intersection(twins["source"]):
+            raise InputError(
+                f"{' and '.join(twins['record'][:2])} hold the same signal under two patients, "
+                "which would leak it across the split. Remove one of them."
+            )
+
+
+def _outsiders(listed: Catalogues) -> dict[str, Catalogue]:
+    """The external sources without the people whom the study itself holds."""
+    known = {person(item, True) for catalogue in listed.sources.values() for item in catalogue.items}
+    outsiders = {}
+    for name, catalogue in listed.external.items():
+        items = [item for item in catalogue.items if person(item, True) not in known]
+        if not items:
+            raise InputError(
+                f"Every patient of the external source {name} has the name of one in the study itself."
+            )
+        if shared := len(catalogue.items) - len(items):
+            print(
+                f"Left {shared:,} records out of {name}, since their patients are in the study.",
+                file=sys.stderr,
+            )
+        outsiders[name] = catalogue.model_copy(update={"items": items})
+    return outsiders
+
+
+def _summary(records: pd.DataFrame, detector: DetectorScore) -> dict[str, object]:
+    leads = records.loc[records["leads"] != "", "leads"].value_counts()
+    return {
+        "records": len(records),
+        "unreadable_records": int((records["problem"] != "").sum()),
+        "leads_read": leads.sort_index().to_dict(),
+        **{score: getattr(detector, score) for score in _DETECTOR_SCORES if detector.reference_beats},
+    }
+
+
+def segment(name: str, jobs: int) -> None:
+    study, paths = load_study_settings(name), StudyPaths(name)
+    listed = Catalogues.model_validate_json(paths.catalogue.read_bytes())
+    with files_unchanged(name, study.folders, under_dvc()):
+        description = _describe(name, study, listed.sources)
+        cohort, outside = (
+            Cohort.for_classes(each, description) for each in (listed.sources, _outsiders(listed))
+        )
+        recipe = Recipe(
+            description.preprocessing, study.beats_per_record, has_noise_class(description.classes)
+        )
+        settings = Augmentation(recipe, study.augment, read_noise() if "noise" in study.augment else {})
+        with Store(paths.beats / "real", cohort) as real, Store(paths.beats / "augmented", cohort) as extra:
+            found = _segment(f"{name}: records", cohort, settings, real, extra, jobs)
+            _report_set_aside(found.records, paths.beats / "set_aside.csv")
+            _refuse_twins(cohort, found)
+            real.write_table()
+            extra.write_table()
+        with Store(paths.external, outside) as store:
+            external = _segment(f"{name}: external records", outside, Augmentation(recipe), store, None, jobs)
+            _report_set_aside(external.records, paths.external / "set_aside.csv")
+            store.write_table(split="test")
+    for digest in found.signals.keys() & external.signals.keys():
+        record = external.records["record"][external.signals[digest][0]]
+        raise InputError(
+            f"The external record {record} holds the same signal as one of the study's own. Remove it."
+        )
+    found.records.to_parquet(paths.beats / "records.parquet")
+    external.records.to_parquet(paths.external / "records.parquet")
+    description.model_copy(update={"feature_names": found.feature_names}).write(paths.beats)
+
+    summary = _summary(found.records, sum(found.detector.values(), DetectorScore()))
+    summary[f"{study.classifies}_kept"] = found.rows
+    if len(cohort.sources) > 1:
+        by_source = found.records.groupby("source", sort=False)
+        summary["sources"] = {key: _summary(own, found.detector[str(key)]) for key, own in by_source}
+    if not study.leads and description.preprocessing.leads:
+        print(f"{name} names no leads, so it reads {description.preprocessing.leads[0]}.", file=sys.stderr)
+    flags = {"leaks_patients": study.split.by == "beat", "simulated": description.simulated}
+    write_json(paths.metrics("detector"), summary | {flag: True for flag, holds in flags.items() if holds})

@@ -17,8 +17,11 @@ class Calibrated(Predictor):
     bias: np.ndarray
     inner: Predictor
 
+    def corrected(self, probabilities: np.ndarray) -> np.ndarray:
+        return softmax(self.sharpness * np.log(probabilities + LEAST_PROBABILITY) + self.bias)
+
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness * np.log(self.inner.probabilities(X) + LEAST_PROBABILITY) + self.bias)
+        return self.corrected(self.inner.probabilities(X))
 
     @property
     def size(self) -> int:

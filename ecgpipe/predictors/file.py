@@ -100,5 +100,5 @@ def read_model(path: Path) -> tuple[Predictor, dict[str, Any], str]:
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
     if document.pop("format_version") == 1:
-        document = {"several_labels": False, "input_names": None, **document}
+        document = {"several_labels": False, "input_names": None, "symbols": None, **document}
     return predictor, document, checksum

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ecgpipe.beats.windows import BEAT_LENGTH
-from ecgpipe.datasets.dataset import FALSE_DETECTION, MISSED, Dataset, read_rows
-from ecgpipe.datasets.segment import spread
+from ecgpipe.datasets.cohort import Catalogues
+from ecgpipe.datasets.dataset import Dataset, read_rows
+from ecgpipe.datasets.description import FALSE_DETECTION, MISSED
+from ecgpipe.datasets.labels import each_label
+from ecgpipe.features.columns import spread
 from ecgpipe.output import as_text
-from ecgpipe.records.leads import lead_rows
+from ecgpipe.records.channels import find_lead
 from ecgpipe.report.canvas import COLOURS, Gallery
-from ecgpipe.sources import Catalogue
 
 _TYPICAL_BEATS = 500
 _WORST_PATIENTS = 3
@@ -20,10 +22,10 @@ _STRIP_S = 6.0
 
 def typical_beats(data: Dataset) -> dict[str, np.ndarray]:
     """Each class's median training beat, shape (leads, 401)."""
-    train, medians = data.labelled("train"), {}
+    train, medians = each_label(data.labelled("train"), data.description), {}
     for name in data.description.classes:
         rows = spread(train.loc[train["label"] == name, "row"].to_numpy(), _TYPICAL_BEATS)
-        beats = read_rows(data.folder / "real" / "raw.npy", rows).astype(np.float32)
+        beats = read_rows(data.folder / "raw.npy", rows).astype(np.float32)
         medians[name] = np.median(beats, axis=0).reshape(-1, BEAT_LENGTH)
     return medians
 
@@ -60,18 +62,26 @@ def draw_samples_read(
 
 
 def draw_worst_patients(
-    gallery: Gallery, data: Dataset, catalogue: Catalogue, predictions: pd.DataFrame
+    gallery: Gallery, data: Dataset, listed: Catalogues, predictions: pd.DataFrame
 ) -> None:
     wrong = predictions[predictions["truth"] != predictions["predicted"]]
+    set_aside = data.records.loc[data.records["problem"] != "", "record"].map(as_text)
+    wrong = wrong[~wrong["record"].isin(set_aside)]
     counts = wrong.groupby("patient").size().sort_values(ascending=False, kind="stable")
-    items = {as_text(item.record): item for item in catalogue.items}
+    items = {
+        (name, as_text(item.record)): (own, item)
+        for name, own in listed.sources.items()
+        for item in own.items
+    }
     preprocessing = data.description.preprocessing
     for rank, (patient, errors) in enumerate(counts.head(_WORST_PATIENTS).items(), 1):
         own = wrong[wrong["patient"] == patient]
         record = own["record"].mode()[0]
-        recording = catalogue.read(items[record])
+        catalogue, item = items[own.loc[own["record"] == record, "source"].iloc[0], record]
+        catalogue.fetch([item])
+        recording = catalogue.read(item)
         signal = recording.signal[
-            lead_rows(recording.leads, preprocessing.leads)[preprocessing.detection_row]
+            find_lead(recording.leads, (preprocessing.leads or ("",))[preprocessing.detection_row]) or 0
         ]
         length = min(round(_STRIP_S * recording.fs), len(signal))
         samples = own.loc[own["record"] == record, "sample"].to_numpy()

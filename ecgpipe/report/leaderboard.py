@@ -11,7 +11,7 @@ from ruamel.yaml import YAML, YAMLError
 from ecgpipe.datasets.paths import CHAMPION, METRICS, StudyPaths
 from ecgpipe.errors import InputError
 from ecgpipe.git import git
-from ecgpipe.report.tables import escaped, markdown, number, with_interval
+from ecgpipe.report.tables import escaped, markdown, number, source_score, with_interval
 
 COMPARISON = METRICS / "comparison.json"
 LEGEND = (
@@ -37,9 +37,13 @@ class Board:
     def caveat(self) -> str:
         simulated = "Simulated data. " if self.first.get("simulated") else ""
         leak = "Patients leak across this split, so it says nothing of new patients."
-        return (
-            f"{simulated}{leak if self.first['leaks_patients'] else 'Unseen patients.'} {self.note}".strip()
+        size = self.first["test_size"]
+        unseen = f"{size['patients']:,} unseen patients."
+        unreadable = f" {size['unreadable_records']:,} test records are unreadable, and count as misses."
+        facts = (leak if self.first["leaks_patients"] else unseen) + unreadable * (
+            size["unreadable_records"] > 0
         )
+        return f"{simulated}{facts} {self.note}".strip()
 
     @property
     def measure(self) -> str:
@@ -60,12 +64,18 @@ class Board:
                 then = earlier(StudyPaths(self.study).metrics(learner))
                 comparable = then and then["headline"]["measure"] == metrics["headline"]["measure"]
                 row["Change"] = f"{scores[learner] - then['headline']['test']:+.3f}" if comparable else "new"
+                for split in ("test", "validation"):
+                    row[f"{split.capitalize()} then"] = number(then["headline"][split]) if comparable else ""
             if current:
                 row["Against the best"] = self.comparison[learner]["verdict"]
             row |= {
                 "Validation": number(metrics["headline"]["validation"]),
                 "Size": f"{metrics['model_size']:,}",
             }
+            for name, own in metrics.get("test_sources", {}).items():
+                row[name] = source_score(own)
+            for name, own in metrics.get("external", {}).items():
+                row[f"External: {name}"] = source_score(own)
             if repeats := metrics.get("repeats"):
                 spread = repeats["test"]
                 row["Over seeds"] = (
@@ -89,9 +99,16 @@ def _on_disk(folder: Path) -> Reader:
 
 
 def _at_revision(folder: Path, rev: str) -> Reader:
-    found = git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{commit}}")
-    if found.returncode:
-        raise InputError(f"git knows no commit, branch or tag '{rev}' here.")
+    refs = git(
+        folder, "for-each-ref", "--sort=-committerdate", "--format=%(refname)", "refs/exps"
+    ).stdout.split()
+    # DVC keeps each experiment as a git reference that ends in its name. The newest of that name is meant.
+    for name in [rev, *(ref for ref in refs if ref.endswith(f"/{rev}"))]:
+        found = git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        if not found.returncode:
+            break
+    else:
+        raise InputError(f"There is no commit, branch, tag or experiment '{rev}' here.")
 
     def read(path: Path) -> Any:
         shown = git(folder, "show", f"{found.stdout.strip()}:./{path.as_posix()}")

@@ -2,11 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from ecgpipe.datasets.dataset import Description
-    from ecgpipe.scoring.scores import Outcome
+from typing import Any
 
 
 def number(value: float | None) -> str:
@@ -33,14 +29,8 @@ def markdown(rows: Sequence[Mapping[str, Any]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in cells)
 
 
-def crossval_text(description: "Description", outcomes: Mapping[str, "Outcome"]) -> str:
-    from ecgpipe.scoring.scores import interval
-
-    rows = []
-    for name, outcome in outcomes.items():
-        score = with_interval(outcome.measure(description)[0], *interval(outcome.resampled(description)))
-        classes = outcome.scores(description.classes)["per_class"]
-        f1 = {f"F1 {label}": number(scores["f1"]) for label, scores in classes.items()}
-        rows.append({"Learner": name, f"{description.measure_name} (95% interval)": score, **f1})
-    simulated = ", simulated data" * description.simulated
-    return f"{description.study}{simulated}: each patient scored by a model that never saw them\n\n{markdown(rows)}"
+def source_score(summary: Mapping[str, Any]) -> str:
+    """One source's score. A source with no beat labels has the share of its records with a wrong beat."""
+    if "records_with_any" in summary:
+        return f"{summary['records_with_any']:.1%} flagged"
+    return number(summary.get("score"))

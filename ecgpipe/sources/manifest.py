@@ -1,13 +1,12 @@
 """Your own recordings, in any format that ecgpipe reads, labelled record by record in a CSV file."""
 
-import hashlib
 import os
 from pathlib import Path
-from typing import Any
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.read import files_of
-from ecgpipe.sources.base import Catalogue, Item, OnProgress, Source
+from ecgpipe.sources.base import Source
+from ecgpipe.sources.catalogue import Catalogue, Item
 from ecgpipe.sources.manifest_file import read_manifest
 
 
@@ -15,43 +14,54 @@ def _relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
 
 
+def manifest_catalogue(path: Path, folder: Path, unit: str | None) -> Catalogue:
+    """Records are named by their paths from `folder`."""
+    entries, items = read_manifest(path), []
+    for entry in entries:
+        name = Path(_relative(entry.file.parent, folder), entry.file.name)
+        item = Item(
+            record=name.as_posix().removesuffix(".hea"),
+            patient=entry.patient,
+            file=(folder / name).as_posix(),
+            labels=entry.labels,
+            split=entry.split,
+            fs=entry.fs,
+        )
+        items.append(item)
+    names = {label for entry in entries for label in entry.labels}
+    return Catalogue(
+        items=items,
+        classes=sorted(names, key=lambda name: (name.lower() != "normal", name)),
+        several_labels=any(len(entry.labels) != 1 for entry in entries),
+        unit=unit,
+    )
+
+
 class Manifest(Source):
+    watch: str
     manifest: str = "manifest.csv"
     """Relative to `watch`."""
     unit: str | None = None
 
-    def gather(self, folder: Path, on_progress: OnProgress) -> Catalogue:
-        path = Path(self.watch, self.manifest)
-        entries = read_manifest(path)
-        self.require_watched([path, *(file for entry in entries for file in files_of(entry.file))])
-        items = []
-        for entry in entries:
-            name = _relative(entry.file.parent, Path(self.watch))
-            file = Path(self.watch, name, entry.file.name)
-            record = Path(name, entry.file.name).as_posix().removesuffix(".hea")
-            details: dict[str, Any] = {
-                "patient": entry.patient,
-                "label": entry.label,
-                "split": entry.split,
-                "fs": entry.fs,
-            }
-            items.append(Item(record=record, file=file.as_posix(), **details))
-        classes = sorted(
-            {entry.label for entry in entries}, key=lambda name: (name.lower() != "normal", name)
-        )
-        if len(classes) < 2:
-            raise InputError(f"{path} has the one label '{classes[0]}'. A study needs two or more.")
-        catalogue = Catalogue(items=items, classes=classes, unit=self.unit)
+    @property
+    def folder(self) -> str:
+        return self.watch
 
-        owners: dict[bytes, Item] = {}
-        for done, item in enumerate(items, 1):
-            recording = catalogue.read(item)
-            catalogue.in_millivolts &= recording.in_millivolts
-            twin = owners.setdefault(hashlib.sha256(recording.signal.tobytes()).digest(), item)
-            if twin.patient != item.patient:
+    def _list(self) -> Catalogue:
+        path = Path(self.watch, self.manifest)
+        catalogue = manifest_catalogue(path, Path(self.watch), self.unit)
+        watched = Path(self.watch).resolve()
+        for file in [path, *(file for item in catalogue.items for file in _files_of(Path(item.file)))]:
+            if not file.parent.resolve().is_relative_to(watched):
                 raise InputError(
-                    f"{twin.record} and {item.record} hold the same signal under two patients, "
-                    "which would leak it across the split. Remove one from the manifest."
+                    f"{file} lies outside `watch: {self.watch}`, so DVC would miss a change to it. "
+                    "Move it there, or watch a folder that holds the manifest and all its files."
                 )
-            on_progress(done, len(items))
         return catalogue
+
+
+def _files_of(path: Path) -> list[Path]:
+    try:
+        return files_of(path)
+    except InputError:  # Reading the record will set it aside, with the reason.
+        return [path]

@@ -25,6 +25,7 @@ from ecgpipe.records.wfdb_files import header_of
 
 Split = Literal["train", "validation", "test"]
 Row = dict[str, str]
+Place = tuple[int, int]  # A row's number, and which of the values in its cell.
 
 MAX_MANIFEST_BYTES = 200 * 10**6
 _REQUIRED, _OPTIONAL = ("file", "patient", "label"), ("split", "fs")
@@ -38,6 +39,7 @@ _SPLITS: dict[str, Split] = {
     "testing": "test",
 }
 _PLACEHOLDER = re.compile(r"#?n/?a|n\.a\.|nan|null|<na>|[-–—?.]+|#[a-z/0]+[!?]")
+_NO_LABEL = "none"
 _HEADER_WITHIN = 50
 _MOST_SHOWN = 10
 
@@ -46,7 +48,7 @@ _MOST_SHOWN = 10
 class Entry:
     file: Path
     patient: str
-    label: str
+    labels: tuple[str, ...]
     split: Split | None = None
     fs: float | None = None
 
@@ -88,7 +90,8 @@ def read_manifest(path: str | os.PathLike[str]) -> list[Entry]:
 
 
 def _column_name(cell: str) -> str:
-    return re.sub(r"\s*[(\[].*", "", fold(cell)).strip("#'\ufeff ")
+    name = re.sub(r"\s*[(\[].*", "", fold(cell)).strip("#'\ufeff ")
+    return "label" if name == "labels" else name
 
 
 def _read_table(path: Path) -> tuple[list[list[str]], int]:
@@ -159,10 +162,10 @@ def _read_rows(path: Path, problems: _Problems) -> dict[int, Row]:
     return rows
 
 
-def _groups(values: dict[int, str], key: Callable[[str], Hashable]) -> Iterable[dict[int, str]]:
-    groups: dict[Hashable, dict[int, str]] = defaultdict(dict)
-    for number, value in values.items():
-        groups[key(value)][number] = value
+def _groups(values: dict[Place, str], key: Callable[[str], Hashable]) -> Iterable[dict[Place, str]]:
+    groups: dict[Hashable, dict[Place, str]] = defaultdict(dict)
+    for place, value in values.items():
+        groups[key(value)][place] = value
     return groups.values()
 
 
@@ -193,24 +196,27 @@ def _files(rows: dict[int, Row], folder: Path, problems: _Problems) -> dict[int,
     return files
 
 
-def _merged(rows: dict[int, Row], column: str, problems: _Problems) -> dict[int, str]:
-    """The column, with spellings that differ only in case or spaces replaced by the commonest one."""
-    merged: dict[int, str] = {}
-    for group in _groups(
-        {n: " ".join(normalize("NFC", row[column]).split()) for n, row in rows.items()}, fold
-    ):
+def _merged(values: dict[Place, str], column: str, problems: _Problems) -> dict[Place, str]:
+    """The values, with spellings that differ only in case or spaces replaced by the commonest one."""
+    merged: dict[Place, str] = {}
+    tidy = {place: " ".join(normalize("NFC", value).split()) for place, value in values.items()}
+    for group in _groups(tidy, fold):
         usual = Counter(group.values()).most_common(1)[0][0]
         merged |= dict.fromkeys(group, usual)
         if _PLACEHOLDER.fullmatch(fold(usual)):
             fix = f"Fill in the {column} or delete the row; if it is meant, spell it another way."
-            problems.add(group, f"the {column} '{usual}' usually stands for a missing value. {fix}")
+            problems.add(
+                (row for row, _ in group), f"the {column} '{usual}' usually stands for a missing value. {fix}"
+            )
         elif column == "label" and len(usual) == 1 and len(set(group.values())) > 1:
             _refuse_spellings(group, column, problems)  # A and a are different beats in WFDB's symbols.
+    for group in _groups(merged, _loosely):
+        _refuse_spellings(group, column, problems)
     return merged
 
 
-def _refuse_spellings(group: dict[int, str], column: str, problems: _Problems) -> None:
-    first_rows = {value: number for number, value in reversed(group.items())}
+def _refuse_spellings(group: dict[Place, str], column: str, problems: _Problems) -> None:
+    first_rows = {value: row for (row, _), value in reversed(group.items())}
     if len(first_rows) > 1:
         spellings = " and ".join(f"'{value}'" for value in sorted(first_rows, key=first_rows.__getitem__))
         fix = "Spell them alike if so, and more differently if not."
@@ -225,19 +231,23 @@ def _loosely(value: str) -> tuple[str, ...]:
 
 
 def _patients(rows: dict[int, Row], problems: _Problems) -> dict[int, str]:
-    patients = _merged(rows, "patient", problems)
-    for group in _groups(patients, _loosely):
-        _refuse_spellings(group, "patient", problems)
+    merged = _merged({(number, 0): row["patient"] for number, row in rows.items()}, "patient", problems)
+    patients = {number: patient for (number, _), patient in merged.items()}
     if rounded := [n for n, patient in patients.items() if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", patient)]:
         problems.add(rounded, "a spreadsheet has rounded the patient's number. Format the column as text.")
     return patients
 
 
-def _labels(rows: dict[int, Row], problems: _Problems) -> dict[int, str]:
-    labels = _merged(rows, "label", problems)
-    for group in _groups(labels, _loosely):
-        _refuse_spellings(group, "label", problems)
-    return labels
+def _labels(rows: dict[int, Row], problems: _Problems) -> dict[int, tuple[str, ...]]:
+    """A cell may hold several labels. Where any does, `none` is a record with no label."""
+    cells = {n: [part for part in re.split("[;|]", row["label"]) if part.strip()] for n, row in rows.items()}
+    several = any(len(parts) > 1 for parts in cells.values())
+    values = {(n, at): part for n, parts in cells.items() for at, part in enumerate(parts or ["-"])}
+    labels: dict[int, set[str]] = {number: set() for number in rows}
+    for (number, _), label in _merged(values, "label", problems).items():
+        if not (several and fold(label) == _NO_LABEL):
+            labels[number].add(label)
+    return {number: tuple(sorted(own)) for number, own in labels.items()}
 
 
 def _splits(rows: dict[int, Row], patients: dict[int, str], problems: _Problems) -> dict[str, Split]:

@@ -1,16 +1,20 @@
-"""PTB-XL (Wagner et al. 2020): myocardial infarction against normal, record by record."""
+"""PTB-XL (Wagner et al. 2020): twelve-lead ECGs, each with statements such as AFIB and superclasses such as MI."""
 
 import ast
 import csv
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Literal
+
+from pydantic import model_validator
 
 from ecgpipe.records.fetch import Database
 from ecgpipe.settings import PositiveCount
-from ecgpipe.sources.base import Catalogue, Item, OnProgress, Source, download_records
+from ecgpipe.sources.catalogue import Catalogue, Item
+from ecgpipe.sources.codes import CodedSource
 
 _TABLES = ("ptbxl_database.csv", "scp_statements.csv")
 _TEST_FOLDS = (9, 10)
+_INFARCTION = {"classes": {"infarction": ["MI"]}, "otherwise": "other"}
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
@@ -18,30 +22,47 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-class PtbXl(Source):
+class PtbXl(CodedSource):
+    classifies_records: ClassVar[bool] = False
+
     version: str = "1.0.3"
     ecg_id_below: PositiveCount | None = 2000
     rate: Literal[100, 500] = 100
 
-    def gather(self, folder: Path, on_progress: OnProgress) -> Catalogue:
-        database = Database("ptb-xl", self.version)
-        cache = database.fetch(_TABLES)
+    @model_validator(mode="before")
+    @classmethod
+    def _infarction_by_default(cls, block: dict[str, Any]) -> dict[str, Any]:
+        return block if "classes" in block else _INFARCTION | block
+
+    def _list(self) -> Catalogue:
+        cache = Database("ptb-xl", self.version).fetch(_TABLES)
         records, statements = (_rows(cache / table) for table in _TABLES)
         superclass = {row[""]: row["diagnostic_class"] for row in statements if row["diagnostic_class"]}
-        items, paths = [], []
+        self.require_codes({*(row[""] for row in statements), *superclass.values()})
+        items = []
         for row in records:
             if self.ecg_id_below is not None and int(row["ecg_id"]) >= self.ecg_id_below:
                 continue
-            found = {superclass[code] for code in ast.literal_eval(row["scp_codes"]) if code in superclass}
-            if "MI" in found or found == {"NORM"}:
-                paths.append(row["filename_lr" if self.rate == 100 else "filename_hr"])
-                item = Item(
-                    record=row["ecg_id"],
-                    patient=str(int(float(row["patient_id"]))),
-                    file=f"{folder.as_posix()}/{paths[-1]}.hea",
-                    label="infarction" if "MI" in found else "normal",
-                    split="test" if int(row["strat_fold"]) in _TEST_FOLDS else None,
-                )
-                items.append(item)
-        download_records(database, paths, ["dat"], folder, on_progress)
-        return Catalogue(items=items, classes=["normal", "infarction"])
+            codes = set(ast.literal_eval(row["scp_codes"]))
+            diagnoses = {superclass[code] for code in codes if code in superclass}
+            codes |= diagnoses
+            labels = self.labels_of(codes)
+            # A record with no diagnosis at all is not known to lack a disease. Only a listed code keeps it.
+            if labels is None or not (diagnoses or set(labels) & set(self.classes)):
+                continue
+            item = Item(
+                record=row["ecg_id"],
+                patient=str(int(float(row["patient_id"]))),
+                cohort="ptb-xl",
+                file=row["filename_lr" if self.rate == 100 else "filename_hr"] + ".hea",
+                labels=labels,
+                subgroups=self.subgroups_of(codes),
+                split="test" if int(row["strat_fold"]) in _TEST_FOLDS else "development",
+            )
+            items.append(item)
+        return Catalogue(
+            items=items,
+            classes=self.class_names,
+            several_labels=self.several_labels,
+            database=("ptb-xl", self.version),
+        )

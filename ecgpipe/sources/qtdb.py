@@ -1,10 +1,11 @@
 """The QT database (Laguna et al. 1997). A record's class is the database that it was taken from."""
 
 import re
-from pathlib import Path
+from typing import ClassVar
 
 from ecgpipe.records.fetch import Database
-from ecgpipe.sources.base import Catalogue, Item, OnProgress, Source, download_records
+from ecgpipe.sources.base import Source
+from ecgpipe.sources.catalogue import Catalogue, Item
 from ecgpipe.sources.patients import patient_of
 
 _CLASSES = {
@@ -16,21 +17,21 @@ _CLASSES = {
 
 
 class QtDb(Source):
+    classifies_records: ClassVar[bool] = False
+
     version: str = "1.0.0"
 
-    def gather(self, folder: Path, on_progress: OnProgress) -> Catalogue:
+    def _list(self) -> Catalogue:
         database = Database("qtdb", self.version)
         names = sorted(file.removesuffix(".hea") for file in database.files() if file.endswith(".hea"))
         labels = {
             name: label for label, form in _CLASSES.items() for name in names if re.fullmatch(form, name)
         }
-        download_records(database, list(labels), ["dat"], folder, on_progress)
+        root = database.fetch(f"{name}.hea" for name in labels)
         items = []
         for name, label in labels.items():
-            header = folder / f"{name}.hea"
+            cohort, patient = patient_of(name, "qtdb", root / f"{name}.hea")
             items.append(
-                Item(
-                    record=name, patient=patient_of(name, "qtdb", header), file=header.as_posix(), label=label
-                )
+                Item(record=name, patient=patient, cohort=cohort, file=f"{name}.hea", labels=(label,))
             )
-        return Catalogue(items=items, classes=list(_CLASSES))
+        return Catalogue(items=items, classes=list(_CLASSES), database=("qtdb", self.version))

@@ -1,1 +1,1 @@
-"""Train a learner on a study, score it, and write what it found."""
+"""Fit learners on a study, blend them and calibrate them. Nothing here reads the test split."""

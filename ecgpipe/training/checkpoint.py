@@ -15,7 +15,7 @@ from typing import Any
 from ecgpipe.evolution.loop import Monitor, Run
 from ecgpipe.fingerprint import code_fingerprint
 from ecgpipe.learners.base import Learner
-from ecgpipe.training.fit import Material
+from ecgpipe.training.fit import TrainingSet
 
 FOLDER = Path(".checkpoints")  # DVC deletes a stage's outputs before it runs, so they cannot be there.
 _DIGEST_BYTES = 32
@@ -23,7 +23,7 @@ _DIGEST_BYTES = 32
 
 class Checkpointer(Monitor):
     def __init__(
-        self, name: str, learner: Learner, given: Material, show: Callable[[int, int], None]
+        self, name: str, learner: Learner, given: TrainingSet, show: Callable[[int, int], None]
     ) -> None:
         self._path = FOLDER / f"{name}-{learner.random_state}"
         self._learner, self._given, self._show = learner, given, show

@@ -1,29 +1,28 @@
-"""Fit a learner on a study's training and validation beats. Nothing here reads the test split."""
+"""Fit a learner on a study's training and validation rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ecgpipe.beats.windows import BEAT_LENGTH
 from ecgpipe.datasets.dataset import Dataset
-from ecgpipe.datasets.holdout import even_quotas
 from ecgpipe.evolution.loop import Monitor
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.learners.base import Learner
 from ecgpipe.parallel import one_blas_thread
 from ecgpipe.predictors.base import Predictor
 from ecgpipe.predictors.inputs import Selected
+from ecgpipe.predictors.labels import EachLabel
 from ecgpipe.training.selection import choose_inputs
 
-# Training inputs are held in memory a few times over. Larger studies train on a sample of their beats.
+# Training inputs are held in memory a few times over. Larger studies train on a sample of their rows.
 MAX_TRAINING_VALUES = 50_000_000
-_CHUNK_VALUES = 4_000_000
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingSet:
     """What a learner is given."""
 
     X: np.ndarray
@@ -32,77 +31,76 @@ class Material:
     y_val: np.ndarray
     balance: float
     preprocessing: Preprocessing
-    columns: np.ndarray | None
+    columns: np.ndarray | None = None
     """The inputs that were kept, if not all."""
+    groups: np.ndarray | None = None
+    """A number for the patient of each training row."""
 
 
-def input_names(data: Dataset, preprocessing: Preprocessing) -> list[str]:
-    parts, leads = preprocessing.representation, preprocessing.leads or ("",)
-    names = [] if parts == ("raw",) else list(data.description.feature_names)
-    if "raw" in parts:
-        times = np.linspace(*preprocessing.window_s, BEAT_LENGTH) * 1000
-        names += [f"{lead} {time:+.0f} ms".strip() for lead in leads for time in times]
-    return names
+def _sample(labels: pd.Series, most: int) -> np.ndarray:
+    """Which rows to keep. Each class keeps its share, so that `balance` alone decides its weight."""
+    kept = np.full(len(labels), len(labels) <= most)
+    if not kept.all():
+        rng, codes = np.random.default_rng(0), pd.factorize(labels, sort=True)[0]
+        for code in range(codes.max() + 1):
+            rows = np.flatnonzero(codes == code)
+            kept[rng.choice(rows, max(1, len(rows) * most // len(labels)), replace=False)] = True
+    return kept
 
 
-def _load(
-    data: Dataset, tables: dict[str, pd.DataFrame], preprocessing: Preprocessing, values: int
-) -> tuple[np.ndarray, np.ndarray]:
-    y = np.concatenate([data.codes(table) for table in tables.values()])
-    kept = np.ones(len(y), bool)
-    most = values // len(input_names(data, preprocessing))
-    if len(y) > most:
-        kept[:] = False
-        for rows, quota in even_quotas(y, most):
-            kept[np.random.default_rng(0).choice(rows, quota, replace=False)] = True
-    masks = np.split(kept, np.cumsum([len(table) for table in tables.values()]))
+def load_split(
+    data: Dataset, split: str, preprocessing: Preprocessing, values: int, augmented: bool = True
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The inputs, targets and patient numbers of at most `values` values' worth of a split's training rows."""
+    origins = [data, data.augmented()] if augmented else [data]
+    tables = [table[table["trains"]] for table in (origin.labelled(split) for origin in origins)]
+    table = pd.concat(tables, keys=range(len(origins)))
+    table = table[_sample(table["label"], values // len(data.description.input_names(preprocessing)))]
     parts = [
-        data.inputs(table["row"].to_numpy()[mask], preprocessing, origin)
-        for (origin, table), mask in zip(tables.items(), masks, strict=False)
-        if mask.any()
+        origins[number].inputs(own["row"].to_numpy(), preprocessing) for number, own in table.groupby(level=0)
     ]
-    return np.concatenate(parts), y[kept]
+    return np.concatenate(parts), data.targets(table), pd.factorize(table["patient"], sort=True)[0]
 
 
-def material(data: Dataset, raw_only: bool = False) -> Material:
-    preprocessing, limit = data.description.preprocessing, data.description.max_inputs
+def training_sets(data: Dataset, raw_only: bool = False) -> list[TrainingSet]:
+    """One set, or a two-class set for each label where records can have several."""
+    description = data.description
+    preprocessing, limit = description.preprocessing, description.max_inputs
     if raw_only:
         preprocessing, limit = replace(preprocessing, representation=("raw",)), None
+    X, y, groups = load_split(data, "train", preprocessing, MAX_TRAINING_VALUES, not raw_only)
+    X_val, y_val, _ = load_split(data, "validation", preprocessing, MAX_TRAINING_VALUES // 4, not raw_only)
 
-    def load(split: str, values: int) -> tuple[np.ndarray, np.ndarray]:
-        extra = {} if raw_only else {"augmented": data.augmented(split)}
-        return _load(data, {"real": data.labelled(split), **extra}, preprocessing, values)
+    def training_set(y: np.ndarray, y_val: np.ndarray) -> TrainingSet:
+        given = TrainingSet(
+            X, y.astype(int), X_val, y_val.astype(int), description.balance, preprocessing, None, groups
+        )
+        if limit is None or limit >= X.shape[1]:
+            return given
+        with one_blas_thread():
+            columns = choose_inputs(X, given.y, limit)
+        return replace(given, X=X[:, columns], X_val=X_val[:, columns], columns=columns)
 
-    (X, y), (X_val, y_val) = load("train", MAX_TRAINING_VALUES), load("validation", MAX_TRAINING_VALUES // 4)
-    balance = data.description.balance
-    if limit is None or limit >= X.shape[1]:
-        return Material(X, y, X_val, y_val, balance, preprocessing, None)
-    with one_blas_thread():
-        columns = choose_inputs(X, y, limit)
-    return Material(X[:, columns], y, X_val[:, columns], y_val, balance, preprocessing, columns)
+    return list(map(training_set, y.T, y_val.T)) if description.several_labels else [training_set(y, y_val)]
 
 
-def fit(given: Material, job: tuple[Learner, Monitor | None]) -> tuple[Predictor, Learner]:
-    learner = clone(job[0]).set_params(balance=given.balance)
+def fit(given: TrainingSet, learner: Learner, monitor: Monitor | None = None) -> tuple[Predictor, Learner]:
+    learner = clone(learner).set_params(balance=given.balance)
     if learner.reads_raw:
         start, stop = given.preprocessing.window_s
-        learner.set_params(leads=given.X.shape[1] // BEAT_LENGTH, window_s=stop - start)
-    learner.fit(given.X, given.y, X_val=given.X_val, y_val=given.y_val, monitor=job[1])
-    return (
-        learner.predictor_ if given.columns is None else Selected(given.columns, learner.predictor_)
-    ), learner
+        learner.set_params(leads=len(given.preprocessing.leads or ("",)), window_s=stop - start)
+    learner.fit(given.X, given.y, given.groups, X_val=given.X_val, y_val=given.y_val, monitor=monitor)
+    predictor = learner.predictor_ if given.columns is None else Selected(given.columns, learner.predictor_)
+    return predictor, learner
 
 
-def probabilities(
-    data: Dataset, table: pd.DataFrame, predictor: Predictor, preprocessing: Preprocessing
-) -> np.ndarray:
-    """A row for each row of `table`; NaN for a beat that the detector missed."""
-    rows = table["row"].to_numpy()
-    result = np.full((len(rows), len(data.description.classes)), np.nan)
-    detected = np.flatnonzero(rows >= 0)
-    step = max(1, _CHUNK_VALUES // len(input_names(data, preprocessing)))
-    with one_blas_thread():
-        for start in range(0, len(detected), step):
-            chunk = detected[start : start + step]
-            result[chunk] = predictor.probabilities(data.inputs(rows[chunk], preprocessing))
-    return result
+def fit_one_of(
+    sets: Sequence[TrainingSet], job: tuple[int, Learner, Monitor | None]
+) -> tuple[Predictor, Learner]:
+    """`fit` as a task for Workers."""
+    return fit(sets[job[0]], *job[1:])
+
+
+def joined(data: Dataset, predictors: Sequence[Predictor]) -> Predictor:
+    """The one model of those that were fitted on each of `training_sets`."""
+    return EachLabel(tuple(predictors)) if data.description.several_labels else predictors[0]

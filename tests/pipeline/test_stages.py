@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import wfdb
+from ecgpipe.report.compare import compare
+from ecgpipe.training.champion import crown
+from ecgpipe.training.crossval import cross_validate
 from sklearn.metrics import f1_score
 
 from ecgpipe import InputError, load_model
@@ -17,10 +20,7 @@ from ecgpipe.params import load_params
 from ecgpipe.project.init import edit_params
 from ecgpipe.records.annotations import write_annotations
 from ecgpipe.records.read import read_recording
-from ecgpipe.report.compare import compare
 from ecgpipe.training import fit
-from ecgpipe.training.champion import crown
-from ecgpipe.training.crossval import cross_validate
 from tests.conftest import ROOT
 from tests.projects import BY_BEAT, BY_RECORD, contents, make_project, prepare, train_in
 

@@ -2,10 +2,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sklearn import metrics
-
 from ecgpipe.report.compare import against_the_best
 from ecgpipe.scoring.scores import Outcome, interval, weighted_auc
+from sklearn import metrics
 
 CLASSES = ["a", "b", "c"]
 MACRO_F1 = SimpleNamespace(measure="macro_f1", classes=CLASSES, measure_classes=CLASSES)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ecgpipe.datasets.cohort import Catalogues
 from ecgpipe.datasets.dataset import Dataset
 from ecgpipe.datasets.paths import CHAMPION, StudyPaths
 from ecgpipe.output import read_json, write_json, write_text
+from ecgpipe.params import read_params
 from ecgpipe.report.beat_figures import draw_samples_read, draw_typical, draw_worst_patients, typical_beats
 from ecgpipe.report.canvas import Gallery
 from ecgpipe.report.learner_figures import draw_curves, draw_findings, draw_roc
 from ecgpipe.report.network_figure import draw_network
-from ecgpipe.scoring.scores import interval
-from ecgpipe.sources import Catalogue
+from ecgpipe.scoring.measure import Measure, interval
 
 
 def against_the_best(scores: dict[str, float], resampled: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
@@ -43,7 +44,11 @@ def compare(study: str) -> None:
     data, paths = Dataset.open(study), StudyPaths(study)
     description = data.description
     learners = read_json(paths.details(CHAMPION))["learners"]
-    details = {name: read_json(paths.details(name)) for name in [CHAMPION, *learners]}
+    details = {
+        name: read_json(paths.details(name)) | read_json(paths.resampled(name))
+        for name in [CHAMPION, *learners]
+    }
+    measure = Measure.of(description, read_params().block("studies", study))
     notes = ["Simulated data."] * description.simulated + [
         "Patients leak across this split."
     ] * description.leaks_patients
@@ -51,10 +56,8 @@ def compare(study: str) -> None:
 
     medians = typical_beats(data)
     draw_typical(gallery, data, medians)
-    draw_roc(
-        gallery, details, description.classes, "record" if description.measure == "record_auc" else "beat"
-    )
-    catalogue = Catalogue.model_validate_json(paths.catalogue.read_bytes())
+    draw_roc(gallery, details, description.classes, "record" if measure.name.endswith("record") else "beat")
+    catalogue = Catalogues.model_validate_json(paths.catalogue.read_bytes())
     draw_worst_patients(gallery, data, catalogue, _read_names(paths.predictions(CHAMPION), "sample"))
     draw_curves(gallery, {name: pd.read_csv(paths.curve(name)) for name in learners})
     for name, found in details.items():
