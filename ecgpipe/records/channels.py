@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-import numpy as np
-
 from ecgpipe.errors import InputError
 
-_VOLTS = re.compile(r"(k|m|μ|u|mc|n|p|kilo|mill?i|mi[ck]ro|nano|pico|)[ -]?(?:v|volts?|volti|voltios?)")
-_MILLIVOLTS_BY_PREFIX = {"k": 1e6, "": 1e3, "m": 1.0, "μ": 1e-3, "u": 1e-3, "n": 1e-6, "p": 1e-9}
+# The µ of a Windows code page is not UTF-8, so it arrives as the replacement character.
+_MICRO = "μ|u|mc|mi[ck]ro|\ufffd+"
+_VOLTS = re.compile(rf"(?:({_MICRO})|(k|m|n|p|kilo|mill?i|nano|pico|))[ -]?(?:v|volts?|volti|voltios?)")
+_MILLIVOLTS_BY_PREFIX = {"k": 1e6, "": 1e3, "m": 1.0, "n": 1e-6, "p": 1e-9}
 _OTHER_UNITS = re.compile(
-    r"mmhg|cmh2o|k?pa|%|bpm|1/min|°c|degc|[mμ]?g|m/s.*|deg/s|[kμu]?ohms?|[μu]s|l/min|m?s|hz"
+    r"mmhg|cmh2o|k?pa|%|bpm|1/min|°c|degc|[mμ]?g|m/s.*|deg/s|[kμu]?ohms?|[μu]s|microsiemens?|l/min|m?s|hz"
 )
 
 ECG_WORDS = r"ecg|ekg|экг|心电图?|心電図|심전도|ele[ck]tro[ck]ardiogra\w*"
@@ -23,7 +23,7 @@ LEAD_WORDS = (
     r"afledning|odprowadzenie|svod|kytkentä|отведение|誘導|导联|導程|유도"
 )
 _LEAD_NAME = re.compile(
-    r"(ml|d)?(i{1,3})|d[1-4]|-?av[rlf]|(mod)?m?v\d{1,2}r?(v\d)?|mcl\d?|(cm|cc|cs|ml)\d|v[xyz]|(ll|la)(ra|la)"
+    r"(ml|d)?(i{1,3})|d[1-4]|-?av[rlf]|(mod)?m?v\d{1,2}r?(v\d)?|mcl\d?|(cm|cc|cs|ml)\d|v[xyz]?|(ll|la)(ra|la)"
 )
 _NOT_ECG = re.compile(
     r"resp\w*|breath\w*|atmung|thor\w*|abdo?\w*|chest ?belt|\w*flow|snore|(eeg|eog|emg|eda)(bit)?|gsr|"
@@ -31,9 +31,12 @@ _NOT_ECG = re.compile(
     r"pleth\w*|s[ap]o|(et)?co|pulse?|hr|hrv|heart ?rate|herzfrequenz|bpm|rri?|ibi|[an]?bp|art|cvp|pap|icp|"
     r"pressure|temp\w*|acc\w*|gyro\w*|mag|pos(ition)?|light|lux|batt\w*|status|quality|marker|marks?|events?|"
     r"trig\w*|annotations?|labels?|class|peaks?|n?seq\w*|counter|index|idx|digital|leads? ?off|rssi|"
-    r"packet|id|patient|subject"
+    r"packet|id|patient|subject|photic|flash|stim\w*|sync|rsp"
 )
 _SCALP_SITE = re.compile(r"(fp|[fcpto])[\dz] ?[-:]|[cpo]z$|fpz|(loc|roc|chin|leg)\b")
+_EEG = re.compile(r"\beeg|\b(fp[12z]|[fcpo]z)\b")
+# These say where an ECG's electrodes are, or which amplifier it is plugged into, as in "EEG EKG1-REF".
+_PLACE_OF_AN_ECG = re.compile(r"thor[a-z]*|abdo?[a-z]*|eeg|emg|eog")
 # How likely a channel is to be an ECG lead.
 _OTHER, _DOUBTFUL, _UNKNOWN, _VOLTAGE, _NAMED = range(5)
 
@@ -53,12 +56,13 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
+@lru_cache(maxsize=1024)
 def millivolts_per(unit: str) -> float | None:
     """The size of `unit` in mV, or None if it is no unit of voltage."""
     match = _VOLTS.fullmatch(fold(unit))
     if not match:
         return {"мв": 1.0, "мкв": 1e-3}.get(fold(unit))
-    return 1e-3 if match[1] in ("mc", "micro", "mikro") else _MILLIVOLTS_BY_PREFIX[match[1][:1]]
+    return 1e-3 if match[1] else _MILLIVOLTS_BY_PREFIX[match[2][:1]]
 
 
 def _lead_key(name: str) -> str:
@@ -99,10 +103,13 @@ def names_something_else(name: str) -> bool:
 def _evidence(channel: Channel) -> int:
     if _OTHER_UNITS.fullmatch(fold(channel.unit)):
         return _OTHER
-    if names_something_else(channel.name):  # "ECG thorax" may be a lead, and "ECG quality" is none.
-        return _DOUBTFUL if re.search(ECG_WORDS, fold(channel.name)) else _OTHER
+    name = fold(channel.name)
+    if re.search(ECG_WORDS, name):
+        return _DOUBTFUL if names_something_else(_PLACE_OF_AN_ECG.sub("", name)) else _NAMED
+    if names_something_else(name):
+        return _OTHER
     # DI is lead I in French, and a digital input elsewhere.
-    if names_an_ecg(channel.name) and (channel.varies_like_a_signal or fold(channel.name) != "di"):
+    if names_an_ecg(channel.name) and (channel.varies_like_a_signal or name != "di"):
         return _NAMED
     if not channel.varies_like_a_signal:
         return _DOUBTFUL
@@ -122,7 +129,8 @@ def choose_channels(channels: Sequence[Channel], lead: str | None) -> list[int]:
         return [known[found][0]]
     evidence = [_evidence(channel) for channel in channels]
     best = evidence.index(max(evidence))
-    if evidence[best] == _OTHER:
+    # An EEG's spare inputs hold flashes and switches more often than a heart.
+    if evidence[best] == _OTHER or (evidence[best] < _NAMED and any(map(_EEG.search, map(fold, names)))):
         raise InputError(
             f"None of its channels is an ECG. If one is, name it with --lead: {', '.join(names)}."
         )
@@ -150,10 +158,3 @@ def check_same_rate(stated: float, given: float | None) -> None:
     """Refuse an --fs that is not the file's own rate, to within the rounding of a nominal rate."""
     if given is not None and abs(given - stated) > 0.01 * stated:
         raise InputError(f"It is sampled at {stated:.6g} Hz, but --fs says {given:g}. Leave --fs out.")
-
-
-def stretch(values: np.ndarray, length: int) -> np.ndarray:
-    """A slower lead at a faster one's `length`, by linear interpolation."""
-    if len(values) == length:
-        return values
-    return np.interp(np.arange(length) * (len(values) / length), np.arange(len(values)), values)

@@ -1,67 +1,70 @@
-"""EDF and EDF+ files. The patient and recording fields of the header are never looked at."""
+"""EDF, EDF+ and BDF files. The patient and recording fields of the header are never looked at."""
 
 import re
-import warnings
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.channels import Channel, choose_channels, scale_of, stretch
+from ecgpipe.records.channels import Channel, choose_channels, scale_of
 from ecgpipe.records.limits import check_gaps, check_rate, check_size
-from ecgpipe.records.recording import Recording
+from ecgpipe.records.messages import failing_as
+from ecgpipe.records.recording import Options, Recording
+from ecgpipe.records.samples import stretch
 
 _BLOCK = 256  # The header is one block, and one more for each signal.
-_VALUES_AT_ONCE = 2_000_000
+_BYTES_AT_ONCE = 8_000_000
+_EDF_MARK, _BDF_MARK = b"0       ", b"\xffBIOSEMI"
+# The fields of the first block that say how the file is laid out.
+_HEADER_BYTES, _VARIANT, _RECORDS = slice(184, 192), slice(192, 197), slice(236, 244)
+_RECORD_SECONDS, _SIGNALS = slice(244, 252), slice(252, 256)
+# The other blocks hold each field for every signal in turn.
+_LABEL_BYTES, _BYTES_BEFORE_SAMPLE_COUNT, _SAMPLE_COUNT_BYTES = 16, 216, 8
+_LONGEST_RECORD_S = 1e6
+_ONSET_ROUNDING = 1.5  # In samples.
 _DAMAGED = "Its EDF header is damaged."
 
 
 def looks_like_edf(start: bytes) -> bool:
-    return start.startswith(b"0       ") and b"\n" not in start[:_BLOCK]
+    return start.startswith((_EDF_MARK, _BDF_MARK)) and b"\n" not in start[:_BLOCK]
 
 
-def _data_records(path: Path) -> tuple[np.ndarray, slice | None]:
-    """The data records as rows of bytes, and where in a row the annotations are.
+def _header_and_records(path: Path) -> tuple[bytes, np.ndarray, slice | None]:
+    """The header, the data records as rows of bytes, and where in a row the annotations are.
 
     edfio shortens a cut-off file with only a warning, and does not tell when each record starts.
     """
     size = path.stat().st_size
-    with path.open("rb") as file:
+    with path.open("rb") as file, failing_as(_DAMAGED):
         fixed = file.read(_BLOCK)
         if not looks_like_edf(fixed):
             raise InputError("It is not an EDF file, although its name says so.")
-        try:
-            count = int(fixed[252:256]) if size >= _BLOCK else 1
-            if size < _BLOCK * (count + 1):
-                raise InputError("It is cut off inside its EDF header. Copy or export it again.")
-            fields = file.read(_BLOCK * max(count, 0))
-            widths = [2 * int(fields[216 * count + 8 * i :][:8]) for i in range(count)]
-            claimed, offset = int(fixed[236:244]), int(fixed[184:192])
-            seconds = float(fixed[244:252])
-        except InputError:
-            raise
-        except ValueError:
-            raise InputError(_DAMAGED) from None
+        count = int(fixed[_SIGNALS]) if size >= _BLOCK else 1
+        if size < _BLOCK * (count + 1):
+            raise InputError("It is cut off inside its EDF header. Copy or export it again.")
+        fields = file.read(_BLOCK * max(count, 0))
+        samples = np.frombuffer(fields, f"S{_SAMPLE_COUNT_BYTES}", count, _BYTES_BEFORE_SAMPLE_COUNT * count)
+        widths = [int(text) * (3 if fixed.startswith(_BDF_MARK) else 2) for text in samples]
+        claimed, offset = int(fixed[_RECORDS]), int(fixed[_HEADER_BYTES])
+        seconds = float(fixed[_RECORD_SECONDS])
     if not widths or min(widths) <= 0 or offset != _BLOCK * (count + 1) or claimed < -1:
         raise InputError(_DAMAGED)
+    # A recorder that was not stopped leaves a count of -1, or the last count that it saved.
     present = (size - offset) // sum(widths)
     if present < claimed:
         raise InputError(
             f"It is cut off: it holds {present:,} of the {claimed:,} data records that its header promises. "
             "Copy or export it again."
         )
-    if not 0 < seconds < 1e6:
+    if not 0 < seconds < _LONGEST_RECORD_S:
         raise InputError("Its EDF header is damaged, or it holds annotations and no signals.")
-    records = claimed if claimed > 0 else present  # A recorder that was not stopped leaves -1.
-    check_size(min(records, 1), 1)
-    labels = [fields[16 * i : 16 * i + 16].strip() for i in range(count)]
-    notes = None
-    if b"EDF Annotations" in labels:
-        i = labels.index(b"EDF Annotations")
-        notes = slice(sum(widths[:i]), sum(widths[: i + 1]))
-    return np.asarray(np.memmap(path, np.uint8, "r", offset, (records, sum(widths)))), notes
+    check_size(min(present, 1), 1)
+    labels = [label.strip() for label in np.frombuffer(fields, f"S{_LABEL_BYTES}", count)]
+    first = next((i for i, label in enumerate(labels) if re.fullmatch(b"[EB]DF Annotations", label)), None)
+    notes = None if first is None else slice(sum(widths[:first]), sum(widths[: first + 1]))
+    return fixed + fields, np.asarray(np.memmap(path, np.uint8, "r", offset, (present, sum(widths)))), notes
 
 
 def _onsets(records: np.ndarray, notes: slice | None) -> np.ndarray:
@@ -73,19 +76,18 @@ def _onsets(records: np.ndarray, notes: slice | None) -> np.ndarray:
     return seconds - seconds[0]
 
 
-def _open(path: Path) -> tuple[Any, list[Channel], float]:
+def _decode(header: bytes, records: np.ndarray) -> Any:
+    """Some of the records as a file of their own, because edfio loads a BDF file whole."""
     import edfio
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            edf = edfio.read_edf(path, lazy_load_data=True, header_encoding="latin-1")
-        channels = [
-            Channel(signal.label.strip() or f"signal {i + 1}", signal.physical_dimension.strip())
-            for i, signal in enumerate(edf.signals)
-        ]
-        return edf, channels, edf.data_record_duration
-    except (ValueError, ZeroDivisionError):
-        raise InputError(_DAMAGED) from None
+    read = edfio.read_bdf if header.startswith(_BDF_MARK) else edfio.read_edf
+    with failing_as(_DAMAGED):
+        return read(header + records.tobytes(), header_encoding="latin-1")
+
+
+def _channel(signal: Any, number: int) -> Channel:
+    unit = signal.physical_dimension.encode("latin-1").decode("utf-8", "replace")
+    return Channel(signal.label.strip(" \0") or f"signal {number}", unit.strip(" \0"))
 
 
 def _check_calibration(signal: Any) -> None:
@@ -97,34 +99,33 @@ def _check_calibration(signal: Any) -> None:
         raise InputError(f"Its EDF header is damaged: it gives no range of values for {signal.label}.")
 
 
-def read_edf(path: Path, unit: str | None, lead: str | None) -> Recording:
+def read_edf(path: Path, options: Options) -> Recording:
     """The ECG leads at the rate of the fastest of them. Pauses in an EDF+D file are NaN."""
-    records, notes = _data_records(path)
-    edf, channels, seconds = _open(path)
-    chosen = choose_channels(channels, lead)
+    header, records, notes = _header_and_records(path)
+    edf = _decode(header, records[:1])
+    channels = [_channel(signal, number) for number, signal in enumerate(edf.signals, 1)]
+    chosen = choose_channels(channels, options.lead)
+    for i in chosen:
+        _check_calibration(edf.signals[i])
     width = max(edf.signals[i].samples_per_data_record for i in chosen)
-    fs = width / seconds
+    fs = width / edf.data_record_duration
     check_rate(fs, "Its header gives")
     check_size(len(records) * width, len(chosen))
     starts = np.arange(len(records)) * width
-    if edf.reserved.startswith("EDF+D"):
+    if header[_VARIANT].endswith(b"DF+D"):
         onsets = _onsets(records, notes) * fs
-        if (np.diff(onsets) < width - 1.5).any():
+        if (np.diff(onsets) < width - _ONSET_ROUNDING).any():
             raise InputError("It is damaged: its data records overlap in time.")
         check_gaps(len(records) * width, onsets[-1] - starts[-1], len(chosen))
-        pauses = np.rint(onsets - starts).astype(np.int64)
-        starts += np.maximum.accumulate(pauses)
+        starts += np.maximum.accumulate(np.rint(onsets - starts).astype(np.int64))
 
     signal = np.full((len(chosen), starts[-1] + width), np.nan, np.float32)
-    scales = [scale_of(channels[i], unit) for i in chosen]
-    step = max(1, _VALUES_AT_ONCE // width)
-    edges = np.union1d(
-        np.flatnonzero(np.diff(starts) > width) + 1, [*range(0, len(starts), step), len(starts)]
-    )
-    for row, i, scale in zip(signal, chosen, scales, strict=True):
-        source = edf.signals[i]
-        _check_calibration(source)
-        for first, stop in pairwise(edges.tolist()):
-            values = stretch(source.get_data_slice(first * seconds, stop * seconds), (stop - first) * width)
-            row[starts[first] : starts[first] + len(values)] = values * (scale or 1.0)
+    scales = [scale_of(channels[i], options.unit) for i in chosen]
+    step = max(1, _BYTES_AT_ONCE // records.shape[1])
+    for first in range(0, len(records), step):
+        sources, places = _decode(header, records[first : first + step]).signals, starts[first : first + step]
+        for row, i, scale in zip(signal, chosen, scales, strict=True):
+            with failing_as(_DAMAGED):
+                values = stretch(sources[i].data, len(places) * width) * (scale or 1.0)
+                sliding_window_view(row, width, writeable=True)[places] = values.reshape(-1, width)
     return Recording(signal, fs, tuple(channels[i].name for i in chosen), all(scales))

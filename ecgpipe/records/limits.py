@@ -7,7 +7,29 @@ MAX_SAMPLES = 1_000_000_000
 MAX_PADDING = 100_000_000
 MAX_TEXT_BYTES = 20 * 10**9
 MAX_HEADER_BYTES = 16 * 10**6
-LOWEST_RATE, HIGHEST_RATE = 20.0, 100_000.0
+MAX_WHOLE_BYTES = 2 * 10**9
+"""For a format that its library loads whole, and for what a compressed file unpacks to."""
+MAX_XML_BYTES = 500 * 10**6
+LOWEST_RATE, HIGHEST_RATE = 50.0, 100_000.0
+_FREELY_UNPACKED_BYTES = 100 * 10**6
+_HIGHEST_COMPRESSION = 100  # An ECG shrinks to a twentieth at best.
+
+
+def check_bytes(size: int, limit: int, kind: str) -> None:
+    if size > limit:
+        raise InputError(
+            f"It is too large: the limit for {kind} is {limit / 10**9:g} GB. Split it into shorter recordings."
+        )
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    """Refuse a compressed file that would fill the disk or the memory."""
+    limit = min(MAX_WHOLE_BYTES, max(_FREELY_UNPACKED_BYTES, _HIGHEST_COMPRESSION * packed))
+    if unpacked > limit:
+        raise InputError(
+            f"It is too large: it unpacks to over {limit / 10**6:,.0f} MB, the limit for a compressed file of "
+            "its size. Save it uncompressed, or split it."
+        )
 
 
 def check_size(samples: float, leads: int, cause: str = "It holds") -> None:

@@ -1,34 +1,20 @@
 """Read a user's recording, whatever its format."""
 
 import os
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import Channel, check_same_rate, find_lead, scale_of
-from ecgpipe.records.edf import looks_like_edf, read_edf
 from ecgpipe.records.folders import recordings_in
+from ecgpipe.records.formats import read_file
 from ecgpipe.records.limits import check_rate
 from ecgpipe.records.messages import about
-from ecgpipe.records.recording import Recording
-from ecgpipe.records.text.reader import read_text
+from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.wfdb_files import header_of, read_wfdb, wfdb_parts
 
 __all__ = ["files_of", "find_lead", "read_recording", "read_recordings", "recordings_in"]
-
-_OTHER_FORMATS = {
-    (b"%PDF",): "a PDF",
-    (b"PK\x03\x04",): "a ZIP archive or a spreadsheet",
-    (b"\xd0\xcf\x11\xe0",): "a spreadsheet",
-    (b"\x1f\x8b",): "a gzip archive",
-    (b"\x89PNG", b"\xff\xd8\xff"): "an image",
-    (b"\xffBIOSEMI",): "a BDF file",
-    (b"\x89HDF", b"MATLAB"): "an HDF5 or MATLAB file",
-    (b"<?xml", b"<!DOCTYPE", b"<!doctype", b"<html"): "XML or HTML",
-    (b'{"', b"{\n", b"{\r", b"[{", b"[\n", b"[\r"): "JSON",
-    (b"\xff\xfe", b"\xfe\xff"): "UTF-16 text",
-}
-_FORMATS = "ecgpipe reads WFDB, EDF, and delimited text in UTF-8 (in a spreadsheet, save as CSV UTF-8)."
 
 
 def _is_wfdb(path: Path) -> bool:
@@ -83,36 +69,15 @@ def read_recordings(
         scale_of(Channel(""), unit)
         default_scale = scale_of(Channel(""), default_unit)
         if _is_wfdb(path):
-            recording = read_wfdb(path, lead, unit)
-        elif _is_edf(path):
-            recording = read_edf(path, unit, lead)
+            recordings = [read_wfdb(path, lead, unit)]
         else:
-            recording = read_text(path, fs, unit, lead)
-        check_same_rate(recording.fs, fs)
-        if default_scale and not recording.in_millivolts:
-            recording = replace(recording, signal=recording.signal * default_scale, in_millivolts=True)
-        return [recording]
-
-
-def _is_edf(path: Path) -> bool:
-    """Tell EDF from text by the first bytes, and refuse what is neither."""
-    if path.is_dir():
-        raise InputError("It is a folder. Name the recordings in it.")
-    if path.exists() and not path.is_file():
-        raise InputError("It is a pipe or a device. Save the recording to a file first.")
-    with path.open("rb") as file:
-        start = file.read(4096)
-    if not start:
-        raise InputError("It is empty.")
-    for signatures, kind in _OTHER_FORMATS.items():
-        if start.startswith(signatures):
-            raise InputError(f"It is {kind}. {_FORMATS}")
-    if looks_like_edf(start) or path.suffix.lower() == ".edf":
-        return True
-    if min(start) < ord("\t"):
-        if path.suffix.lower() == ".dat":
-            raise InputError(
-                f"A WFDB signal file needs its header beside it, and {path.stem}.hea is missing."
-            )
-        raise InputError(f"It is a binary file of an unknown format. {_FORMATS}")
-    return False
+            with tempfile.TemporaryDirectory(prefix="ecgpipe-", ignore_cleanup_errors=True) as scratch:
+                recordings = read_file(path, Path(scratch), Options(fs, unit, lead))
+        for recording in recordings:
+            check_same_rate(recording.fs, fs)
+        return [
+            replace(recording, signal=recording.signal * default_scale, in_millivolts=True)
+            if default_scale and not recording.in_millivolts
+            else recording
+            for recording in recordings
+        ]

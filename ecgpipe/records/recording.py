@@ -19,6 +19,15 @@ class Recording:
 
 
 @dataclass(frozen=True)
+class Options:
+    """What the user says about a file, as --fs, --unit and --lead."""
+
+    fs: float | None = None
+    unit: str | None = None
+    lead: str | None = None
+
+
+@dataclass(frozen=True)
 class ReferenceBeats:
     """The beats that a database's annotators marked."""
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,12 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.annotations import BEAT_CODES, ends_properly, write_annotations
-from ecgpipe.records.channels import Channel, choose_channels, scale_of, stretch
-from ecgpipe.records.limits import MAX_HEADER_BYTES, check_gaps, check_rate, check_size
-from ecgpipe.records.messages import about
+from ecgpipe.records.channels import Channel, choose_channels, scale_of
+from ecgpipe.records.limits import check_gaps, check_rate, check_size
+from ecgpipe.records.messages import about, failing_as
 from ecgpipe.records.recording import Recording, ReferenceBeats
+from ecgpipe.records.samples import stretch
+from ecgpipe.records.wfdb_header import read_header, standard_form
 
 __all__ = ["header_of", "read_reference_beats", "read_wfdb", "wfdb_parts", "write_annotations"]
 
@@ -44,42 +45,10 @@ def header_of(path: str | os.PathLike[str]) -> Path:
     return path.with_name(f"{path.name}.hea")
 
 
-@contextmanager
-def _failing_as(message: str) -> Iterator[None]:
-    """wfdb fails on bad files in many ways, and its messages can quote a header's patient details."""
-    try:
-        yield
-    except (OSError, MemoryError):
-        raise
-    except Exception:
-        raise InputError(message) from None
-
-
-def _read_header(path: Path) -> Any:
-    import wfdb
-
-    if "::" in str(path):  # wfdb would take the path for a chain of URLs.
-        raise InputError("wfdb cannot read from a path that holds '::'. Rename the folder or file.")
-    size = path.stat().st_size
-    if size == 0:
-        raise InputError(f"The header {path.name} is empty.")
-    if size > MAX_HEADER_BYTES:
-        raise InputError(
-            f"{path.name} is too large for a WFDB header: the limit is {MAX_HEADER_BYTES:,} bytes."
-        )
-    with _failing_as(f"{path.name} is not a WFDB header, or it is cut off or damaged."):
-        header = wfdb.read_header(path)
-    if hasattr(header, "signals") and len(header.signals) != header.n_signals:
-        raise InputError(
-            f"{path.name} is cut off: it describes {len(header.signals)} of {header.n_signals} signals."
-        )
-    return header
-
-
 def wfdb_parts(header_path: str | os.PathLike[str]) -> list[str]:
     """The signal files or segment headers that this one header names, relative to its folder."""
     with about(Path(header_path)):
-        header = _read_header(header_of(header_path))
+        header = read_header(header_of(header_path))
     if hasattr(header, "segments"):
         names = [f"{segment.name}.hea" for segment in header.segments if segment.name != _ABSENT]
     else:
@@ -102,7 +71,7 @@ def _layout(path: Path, header: Any) -> Any:
 
 
 def _segment_header(path: Path) -> Any:
-    header = _read_header(path)
+    header = read_header(path)
     if hasattr(header, "segments"):
         raise InputError(f"The segment {path.name} has segments of its own, which WFDB does not allow.")
     return header
@@ -128,22 +97,29 @@ def _frames_on_disk(path: Path, header: Any, wanted: list[int]) -> int:
     return header.n_frames or min(lengths, default=0)
 
 
+def _blocks(path: Path, header: Any, wanted: list[int], frames: int) -> Iterator[tuple[int, int, Any]]:
+    """The first frame, the end and the values of each block of the `wanted` signals."""
+    import wfdb
+
+    step = max(1, _VALUES_AT_ONCE // sum(signal.samples_per_frame or 1 for signal in header.signals))
+    with standard_form(path, {header.signals[i].file_name for i in wanted}) as source:
+        for start in range(0, frames, step):
+            stop = min(start + step, frames)
+            with failing_as(f"The signals of {path.name} are cut off, damaged or in an unknown format."):
+                block = wfdb.read_record(source, layout="expanded", start=start, stop=stop, channels=wanted)
+            yield start, stop, block.signals.values
+
+
 def _read_segment(
     path: Path, header: Any, wanted: dict[int, np.ndarray], frames: int, unit: str | None
 ) -> None:
-    """Fill each row of `wanted` from the signal that is its key, a block at a time."""
-    import wfdb
-
+    """Fill each row of `wanted` from the signal that is its key."""
     channels = _channels(header)
     if not all(1e-20 < abs(header.signals[i].adc_gain or _DEFAULT_GAIN) < 1e20 for i in wanted):
         raise InputError(f"{path.name} is damaged: it gives an impossible gain.")
     sums = dict.fromkeys(wanted, 0.0)
-    step = max(1, _VALUES_AT_ONCE // sum(signal.samples_per_frame or 1 for signal in header.signals))
-    for start in range(0, frames, step):
-        stop = min(start + step, frames)
-        with _failing_as(f"The signals of {path.name} are cut off, damaged or in an unknown format."):
-            block = wfdb.read_record(path, layout="expanded", start=start, stop=stop, channels=list(wanted))
-        for (i, row), values in zip(wanted.items(), block.signals.values, strict=True):
+    for start, stop, block in _blocks(path, header, list(wanted), frames):
+        for (i, row), values in zip(wanted.items(), block, strict=True):
             signal, per_frame = header.signals[i], len(row) // frames
             gain = signal.adc_gain or _DEFAULT_GAIN
             baseline = (signal.adc_zero or 0) if signal.baseline is None else signal.baseline
@@ -169,7 +145,7 @@ def read_wfdb(path: str | os.PathLike[str], lead: str | None = None, unit: str |
     """The ECG leads of a record, or the channel called `lead`, at the rate of the fastest of them."""
     with about(Path(path)):
         path = header_of(path)
-        header = _read_header(path)
+        header = read_header(path)
         layout = _layout(path, header)
         channels = _channels(layout)
         chosen = choose_channels(channels, lead)
@@ -226,7 +202,7 @@ def read_reference_beats(path: str | os.PathLike[str], extension: str = "atr") -
 
     with about(Path(path)):
         path = header_of(path)
-        header = _read_header(path)
+        header = read_header(path)
         layout = _layout(path, header)
         fs = header.fs * _samples_per_frame(layout, choose_channels(_channels(layout), None))
         file = path.with_suffix(f".{extension}")
@@ -234,7 +210,7 @@ def read_reference_beats(path: str | os.PathLike[str], extension: str = "atr") -
             raise InputError(
                 f"{file.name} is cut off, or is no WFDB annotation file. Copy or download it again."
             )
-        with _failing_as(f"{file.name} is damaged, or is no WFDB annotation file."):
+        with failing_as(f"{file.name} is damaged, or is no WFDB annotation file."):
             marks = wfdb.read_annotations(path.with_suffix(""), annotator=extension)
     order = np.argsort(marks.sample, kind="stable")
     samples = np.rint(marks.sample[order] * (fs / (marks.fs or header.fs))).astype(np.int64)

@@ -27,7 +27,7 @@ def path(tmp_path):
 
 
 def test_ecg_leads_of_mixed_rates_come_back_at_the_fastest(path, monkeypatch):
-    monkeypatch.setattr(edf, "_VALUES_AT_ONCE", 700)
+    monkeypatch.setattr(edf, "_BYTES_AT_ONCE", 7000)
     recording = read_recording(path.rename(path.with_suffix(".rec")))
     assert (recording.leads, recording.fs, recording.in_millivolts) == (("ECG II", "EKG2"), 200, True)
     np.testing.assert_allclose(recording.signal[0], WAVE, atol=1e-4)
@@ -57,6 +57,38 @@ def test_a_recorder_that_was_not_stopped(path):
     data = path.read_bytes()
     path.write_bytes(data[:236] + b"-1      " + data[244:-10])
     np.testing.assert_allclose(read_recording(path).signal[0], WAVE[:1800], atol=1e-4)
+
+
+def test_records_beyond_the_count_in_the_header_are_read(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:236] + b"4       " + data[244:])
+    np.testing.assert_allclose(read_recording(path).signal[0], WAVE, atol=1e-4)
+
+
+@pytest.mark.parametrize("unit", ["µV".encode(), "μV".encode(), "µV".encode("latin-1")])
+def test_microvolts_in_any_encoding(path, unit):
+    path.write_bytes(path.read_bytes().replace(b"uV      ", unit.ljust(8), 3))
+    recording = read_recording(path)
+    assert recording.in_millivolts
+    np.testing.assert_allclose(recording.signal[0], WAVE, atol=1e-4)
+
+
+def write_bdf(path, labels):
+    signals = [
+        edfio.BdfSignal(WAVE * (i + 1), 200, label=label, physical_dimension="mV")
+        for i, label in enumerate(labels)
+    ]
+    edfio.Bdf(signals, annotations=[edfio.EdfAnnotation(1, None, "Jo Doe")]).write(path)
+    return path
+
+
+def test_the_ecg_of_an_eeg_is_found_by_name_and_never_guessed(tmp_path, monkeypatch):
+    monkeypatch.setattr(edf, "_BYTES_AT_ONCE", 7000)
+    recording = read_recording(write_bdf(tmp_path / "a.bdf", ["EEG FP1-REF", "DC1", "EEG EKG1-REF"]))
+    assert recording.leads == ("EEG EKG1-REF",)
+    np.testing.assert_allclose(recording.signal[0], 3 * WAVE, atol=1e-6)
+    with pytest.raises(InputError, match="name it with --lead: Fp1, F3, EXG1"):
+        read_recording(write_bdf(tmp_path / "b.bdf", ["Fp1", "F3", "EXG1"]))
 
 
 @pytest.mark.parametrize(

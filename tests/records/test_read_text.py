@@ -1,5 +1,7 @@
 import csv
+import gzip
 import json
+import re
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -9,8 +11,10 @@ from hypothesis import strategies as st
 
 import ecgpipe
 from ecgpipe.errors import InputError
-from ecgpipe.records.read import find_lead, read_recording
-from ecgpipe.records.text import reader, rows
+from ecgpipe.records import formats
+from ecgpipe.records.read import find_lead, read_recording, read_recordings, recordings_in
+from ecgpipe.records.text import rows
+from tests.conftest import shared_folder
 
 N = 1500
 MV = np.round(np.sin(np.arange(N) / 9) ** 15 + np.random.default_rng(0).normal(0, 0.05, N), 3)
@@ -46,6 +50,16 @@ def read(request, tmp_path, monkeypatch):
 
 PLAIN = table("time_s,ecg_mV\n", lambda i, v: f"{i / 250:.3f},{v}")
 BARE = table("", lambda i, v: f"{v}")
+PACKED = ",".join(map(str, UV))
+SMOOTH = np.round(np.sin(np.arange(N) / 9) ** 15, 3)
+
+
+def labchart(start_s, values):
+    start = "" if start_s is None else f"ExcelDateTime=\t{45292.375 + start_s / 86400:.16e}\t01/01/2024\n"
+    top = f"Interval=\t4 ms\n{start}ChannelTitle=\tBreathing\tECG\nRange=\t10.000 V\t10.000 mV\n"
+    return table(top, lambda i, v: f"{i / 250}\t{np.sin(i / 99):.3f}\t{v}", values)
+
+
 SAME_RECORDING = {
     "plain": PLAIN,
     "upper case and CRLF": "\ufeff" + PLAIN.upper().replace("\n", "\r\n"),
@@ -96,6 +110,32 @@ SAME_RECORDING = {
     "sample numbers": table(
         "Sampling rate,250\n'sample #','MLII'\n'(0.004 s)','mV'\n", lambda i, v: f"{i},{v}"
     ),
+    "Unicode text": table("time (s)\tECG (µV)\n", lambda i, v: f"{i / 250}\t{v}", UV, "\r\n").encode(
+        "utf-16"
+    ),
+    "a Windows code page": table("t (s);EKG (µV)\n", lambda i, v: f"{comma(i / 250)};{v}", UV).encode(
+        "cp1252"
+    ),
+    "gzip": gzip.compress(PLAIN.encode(), mtime=0),
+    "units in the cells": table("time,ecg\n", lambda i, v: f"{4 * i} ms,{v}mV"),
+    "units that change": table("fs=250\n", lambda i, v: f"{v} µV" if abs(v) < 500 else f"{v / 1000} mV", UV),
+    "units and decimal commas": table("fs=250\nEKG\n", lambda i, v: f"{comma(v)} mV"),
+    "one cell in another unit": PLAIN.replace(f"\n2.000,{MV[500]}", f"\n2.000,{UV[500]} uV"),
+    "a column of units": table("time_s,ecg,unit\n", lambda i, v: f"{i / 250},{v},uV", UV),
+    "labelled values": table("Ready\nfs=250\n", lambda i, v: f"ECG: {v} mV" + "\nBPM: 61" * (i % 200 == 9)),
+    "several labels": table("", lambda i, v: f"time_ms:{4 * i},resp:{i % 7},ecg_uV:{v}", UV),
+    "a serial monitor": table("", lambda i, v: f"{stamp(i / 250):%H:%M:%S.%f} -> ecg_mV={v}"),
+    "a long table": table("t,kanava,mV\n", lambda i, v: f"{i / 250},Resp,{i % 7}\n{i / 250},ECG,{v}"),
+    "a long table of one lead": table("t,lead,mV\n", lambda i, v: f"{i / 250},II,{v}"),
+    "a device's name": table("t,sensor,ecg_mV\n", lambda i, v: f"{i / 250},ECG patch,{v}"),
+    "beat labels": table("t,ecg_mV,type\n", lambda i, v: f"{i / 250},{v},{'NV'[i // 200 % 3 == 1]}"),
+    "a packed cell": f'name,frequency,wearposition,signal,note\nJo Doe,250,1,"{PACKED}",\n',
+    "a packed cell in brackets": f"Sample rate;ECG (uV)\n250;[{PACKED.replace(',', '  ')}]",
+    "AcqKnowledge": table(
+        f"Jo Doe.acq\n4 msec/sample\n2 channels\nRSP\nVolts\nECG100C\nmV\nCH1\tCH2\t\n{N}\t{N}\t\n",
+        lambda i, v: f"{np.sin(i / 99):.3f}\t{v}\t",
+    ),
+    "LabChart": labchart(0, MV[:500]) + labchart(2, MV[500:]),
     "other sensors": table(
         "time_s,Resp (mV),acc_x,ECG (mV),HR\n", lambda i, v: f"{i / 250},{np.sin(i / 99):.3f},{i % 7},{v},60"
     ),
@@ -125,7 +165,7 @@ REFUSED = {
     ],
     "cut off in line 1,502": [PLAIN + "6.0", PLAIN + "6.000,-1e"],
     "Line 502 has a value that is not": [broken("\n2.000,", "\nJo Doe,"), broken("\n2.000,", "\n2.000,x")],
-    "Line 2 has a value that is not": [broken("\n0.000,", "\n#DIV/0!,")],
+    "Line 2 has a value that is not": [broken("\n0.000,", "\nstart,")],
     "Line 502 has 3 columns": [broken("\n2.000,", "\n2,000,")],
     "decimal commas": [table("time_s,ecg\n", lambda i, v: f"{comma(i / 250)},{comma(v)}")],
     "two whole numbers": [table("", lambda i, v: f"{v + 2000},{v + 3000}", UV)],
@@ -142,7 +182,17 @@ REFUSED = {
     "None of its channels": [table("time_s,resp,eeg\n", lambda i, v: f"{i / 250},{v},{v}")],
     "no table of numbers": ["Dear Jo Doe,\nthank you for your letter.\n" * 40],
     "a PDF": [b"%PDF-1.7\n"],
-    "UTF-16": [PLAIN.encode("utf-16")],
+    "XML or HTML": ["<?xml version='1.0'?><name>Jo Doe</name>"],
+    "several successive samples": [
+        table("time_s,a,b,c\n", lambda i, v: f"{i * 0.012:.3f},{v[0]},{v[1]},{v[2]}", SMOOTH.reshape(-1, 3))
+    ],
+    "different units": [table("t,ecg,unit\n", lambda i, v: f"{i / 250},{v},{'mu'[i % 7 == 0]}V")],
+    "rows for the same times": [
+        table("t,lead,mV\n", lambda i, v: f"{i % 900 / 250},{'I' * (1 + i // 900)},{v}")
+    ],
+    "2 recordings": [f'fs,ecg\n250,"{PACKED}"\n250,"{PACKED}"\n'],
+    "cut off in line 2": [f'fs,ecg\n250,"{PACKED}'],
+    "Line 3 holds no samples": [f'id,fs,ecg\n1,250,"{PACKED}"\n2,250,\n'],
     "binary": [bytes(range(256))],
 }
 
@@ -231,7 +281,7 @@ def read_times(folder, times, decimals):
 
 
 @given(
-    fs=st.sampled_from([100, 128, 129.9, 250, 256, 360, 500, 511.25, 700, 900, 1000, 2000]),
+    fs=st.sampled_from([50, 100, 128, 129.9, 250, 256, 360, 500, 511.25, 700, 900, 1000, 2000]),
     decimals=st.sampled_from([2, 3, 4, 6]),
     start=st.floats(0, 1000),
     gap=st.sampled_from([0, 0.6, 3, 40]),
@@ -278,22 +328,80 @@ def test_limits_and_paths(read, tmp_path, monkeypatch):
         read_recording(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="folder"):
         read_recording(tmp_path)
-    monkeypatch.setattr(reader, "MAX_TEXT_BYTES", 1000)
+    monkeypatch.setattr(formats, "MAX_TEXT_BYTES", 1000)
     with pytest.raises(InputError, match="too large"):
         read(PLAIN)
 
 
-def test_every_exporter_gives_the_expected_beats(recordings):
+@pytest.mark.parametrize("mark", ["-9999", "-32768", "-999", "#DIV/0!", "#WERT!", "#NV", "Err:502", "!"])
+@pytest.mark.parametrize("top", ["fs=250\n", "time_s,ecg\n"])
+def test_marks_and_error_cells_are_missing_samples(read, mark, top):
+    lost = [0, 40, 41, 42, 900]
+    text = table(top, lambda i, v: f"{i / 250}," * ("time" in top) + (mark if i in lost else f"{v}"))
+    expected = np.where(np.isin(np.arange(N), lost), np.nan, MV)
+    np.testing.assert_allclose(read(text).signal, [expected], atol=1e-6)
+
+
+def test_a_signal_may_pass_through_the_value_of_a_mark(read):
+    values = [*UV, *range(0, -10_100, -101), *range(0, -1400, -333), 0]
+    assert {-999, -9999} < set(values)
+    np.testing.assert_array_equal(read(table("fs=250\n", lambda i, v: f"{v}", values)).signal, [values])
+
+
+@pytest.mark.parametrize("order", ["in turn", "one after another"])
+@pytest.mark.parametrize("names", [("MLII", "V1"), ("1", "2")])
+def test_a_long_table_gives_each_lead(read, order, names):
+    lines = [
+        [f"{i / 250},{name},{sign * v}" for i, v in enumerate(MV)]
+        for name, sign in zip(names, (1, -1), strict=True)
+    ]
+    text = "time_s,lead,mV\n" + "\n".join(np.ravel(lines, "F" if order == "in turn" else "C"))
+    recording = read(text)
+    assert (recording.fs, recording.leads) == (250, names)
+    np.testing.assert_allclose(recording.signal, [MV, -MV], atol=1e-6)
+    np.testing.assert_allclose(read(text, lead=names[1]).signal, [-MV], atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [2, 5, 16])
+def test_successive_samples_in_a_row_are_one_lead_and_similar_leads_are_not(read, width):
+    lines = [",".join(map(str, SMOOTH[i : i + width])) for i in range(0, N, width)]
+    np.testing.assert_allclose(read("\n".join(lines), fs=250).signal, [SMOOTH], atol=1e-6)
+    leads = table("", lambda i, v: ",".join(f"{v * (1 + k / 100):.4f}" for k in range(width)), SMOOTH)
+    assert read(leads, fs=250).signal.shape == (width, N)
+
+
+def test_a_loose_electrode_in_a_serial_log(read):
+    text = table("", lambda i, v: "!" if 700 < i < 1490 else f"ECG:{v}", UV)
+    assert np.flatnonzero(np.isnan(read(text, fs=250).signal[0])).tolist() == [*range(701, 1490)]
+
+
+def test_blocks_are_placed_by_their_starts_or_else_kept_apart(read, tmp_path):
+    paused = read(labchart(0, MV[:500]) + labchart(3, MV[500:]))
+    np.testing.assert_allclose(paused.signal, [[*MV[:500], *[np.nan] * 250, *MV[500:]]], atol=1e-6)
+    with pytest.raises(InputError, match="Line 1,009 has a value"):
+        read(labchart(0, MV[:500]) + labchart(3, MV[500:]).replace("\n2.0\t", "\n2.0x\t"))
+    (tmp_path / "blocks.txt").write_text(labchart(None, MV[:500]) + labchart(None, MV[500:]))
+    assert [each.signal.shape[1] for each in read_recordings(tmp_path / "blocks.txt")] == [500, 1000]
+
+
+def test_each_packed_row_has_its_own_rate(tmp_path):
+    (tmp_path / "rows.csv").write_text(f'fs,I,II\n250,"{PACKED}","{PACKED}"\n300,"{PACKED}","{PACKED}"\n')
+    found = [(each.fs, each.leads) for each in read_recordings(tmp_path / "rows.csv")]
+    assert found == [(250, ("I", "II")), (300, ("I", "II"))]
+
+
+@pytest.mark.parametrize("name", ["recordings", "more-recordings"])
+def test_every_exporter_gives_the_expected_beats(recordings, name):
     with (recordings / "expected.csv").open() as file:
         expected = np.array([float(row["time_s"]) for row in csv.DictReader(file)])
-    files = [path for path in recordings.iterdir() if path.name not in ("expected.csv", "README.md")]
-    assert len(files) >= 9
+    files = recordings_in(shared_folder(name))
+    assert len(files) == {"recordings": 9, "more-recordings": 14}[name]
     for path in files:
-        recording = read_recording(path, fs=250 if path.name.startswith("no_rate") else None)
-        found = ecgpipe.detect_beats(recording.signal[0], recording.fs) / recording.fs
-        apart = np.abs(found[:, None] - expected)
-        assert apart.min(axis=0)[1:-1].max() < 0.15, path.name
-        assert apart.min(axis=1)[1:-1].max() < 0.15, path.name
+        for recording in read_recordings(path, fs=250 if re.search("250hz|fitbit", path.name) else None):
+            found = ecgpipe.detect_beats(recording.signal[0], recording.fs) / recording.fs
+            apart = np.abs(found[:, None] - expected)
+            assert apart.min(axis=0)[1:-1].max() < 0.15, path.name
+            assert apart.min(axis=1)[1:-1].max() < 0.15, path.name
 
 
 def test_a_default_unit_applies_only_where_none_is_stated(read):

@@ -74,6 +74,31 @@ def test_segments_are_joined_by_lead_name_and_unit(tmp_path):
         read_wfdb(tmp_path / "long")
 
 
+@pytest.mark.parametrize(
+    ("line", "folder"),
+    [
+        ("rec.mat 4 250 1000 05-May-2020 14:50:55", ""),
+        ("rec 4 250 1000 05-May-2020 14:50:55", ""),
+        ("data/rec 4 250 1000", ""),
+        ("data/100 4 250 1000", "data/"),
+        ("rec 4 250 0", ""),
+    ],
+)
+def test_record_lines_as_databases_publish_them(record, line, folder, monkeypatch):
+    monkeypatch.setattr(wfdb_files, "_VALUES_AT_ONCE", 1234)
+    expected, header = read_recording(record), record.with_suffix(".hea")
+    header.write_text(
+        header.read_text().replace("rec 4 250 1000", line).replace("rec.dat", f"{folder}rec.dat")
+    )
+    np.testing.assert_array_equal(read_recording(record).signal, expected.signal)
+    assert files_of(record) == [header, record.with_suffix(".dat")]
+
+
+def test_lead_v_is_a_lead_among_other_signals(tmp_path):
+    signals = [(1, "1/mV", "II"), (1, "1/mV", "V"), (1, "1/NU", "PLETH")]
+    assert read_recording(write(tmp_path, "icu", signals, COUNTS)).leads == ("II", "V")
+
+
 def test_a_bare_header_and_missing_samples(tmp_path):
     (tmp_path / "bare.hea").write_text("bare 1 360\nbare.dat 16\n")
     np.array([200, -32768, 100], "<i2").tofile(tmp_path / "bare.dat")
@@ -92,7 +117,7 @@ def test_a_bare_header_and_missing_samples(tmp_path):
         (".hea", lambda data: b"Jo Doe, born 1970\n", "not a WFDB header"),
         (".hea", lambda data: b"\n".join(data.split(b"\n")[:3]), "cut off"),
         (".hea", lambda data: data.replace(b" 250 1000", b" 250 99999999999"), "too large"),
-        (".hea", lambda data: data.replace(b" 250 ", b" 1 "), "rate of 1 Hz"),
+        (".hea", lambda data: data.replace(b" 250 ", b" 49 "), "rate of 49 Hz, but an ECG needs 50"),
         (".hea", lambda data: data.replace(b"16x1", b"17x1"), "unknown format|not a WFDB header"),
     ],
 )

@@ -1,12 +1,18 @@
-"""What one cell can hold: a number, a clock time or a missing value."""
+"""What one cell can hold: a number, perhaps with its unit, a clock time or a missing value."""
 
 import re
 from itertools import accumulate
 
 import numpy as np
 
-MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--", "?")
+from ecgpipe.records.channels import millivolts_per
+from ecgpipe.records.text.header import seconds_per
+
+MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--", "?", "!")
+# Such as #DIV/0!, #WERT!, #NAME?, #N/D and Err:502, in any language.
+SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я/0]{2,}[!?]|#(N/[ADBV]|NV|NB|Н/Д)\b|Err:\d+")
 NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?|[iI]nf(inity)?)")
+_UNIT_AFTER_A_NUMBER = re.compile(r"(?<=\d)\s?((?:\ufffd|[^\W\d_])+)(?!\w)")
 CLOCK = re.compile(
     r"\[?(?:(?P<year>\d{4})[-/](?P<month>\d\d)[-/](?P<day>\d\d)[T ]+|\d+[-./]\d+[-./]\d+,? +)?"
     r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>\d\d)(?:[.,:](?P<fraction>\d+))?"
@@ -24,15 +30,32 @@ def tidy(data: bytes) -> bytes:
     return data if data.isascii() else data.replace("−".encode(), b"-").replace("\ufeff".encode(), b"")
 
 
-def to_number(cell: str) -> float:
-    """The value of a cell with either decimal mark. NaN if it is missing; ValueError if it is text."""
+def is_missing(cell: str) -> bool:
+    return cell in MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def unit_in(cell: str) -> str:
+    """The unit of voltage or time that follows a number, as in "0.12 mV"."""
+    found = _UNIT_AFTER_A_NUMBER.search(cell)
+    return found[1] if found and (millivolts_per(found[1]) or seconds_per(found[1])) else ""
+
+
+def without_units(text: str) -> str:
+    return _UNIT_AFTER_A_NUMBER.sub(lambda found: "" if unit_in(f"0{found[1]}") else found[0], text)
+
+
+def to_number(cell: str, unit: str = "") -> float:
+    """A cell's value in its column's `unit`, with either decimal mark. NaN if missing; ValueError if text."""
     try:
         return float(cell.replace(",", "."))
     except ValueError:
-        if cell.strip() in MISSING:
+        if is_missing(cell.strip()):
             return np.nan
         if cell.endswith(","):  # A lone column with decimal commas, padded with separators.
-            return to_number(cell.rstrip(","))
+            return to_number(cell.rstrip(","), unit)
+        for size_of in (millivolts_per, seconds_per):
+            if (own := size_of(unit_in(cell))) and (wanted := size_of(unit)):
+                return to_number(without_units(cell)) * own / wanted
         raise
 
 
@@ -60,7 +83,7 @@ def _alike_to_seconds(characters: np.ndarray) -> np.ndarray | float:
     text = characters[0].tobytes().rstrip(b" \0").decode("latin-1")
     match = CLOCK.fullmatch(text, len(text) - len(text.lstrip()))
     if not match:
-        if text.strip() in MISSING:
+        if is_missing(text.strip()):
             return np.nan
         raise ValueError("not a clock time")
 

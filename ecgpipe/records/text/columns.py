@@ -3,15 +3,29 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.channels import Channel, millivolts_per, names_an_ecg, names_something_else
+from ecgpipe.records.channels import (
+    LEAD_WORDS,
+    Channel,
+    fold,
+    millivolts_per,
+    names_an_ecg,
+    names_something_else,
+)
 from ecgpipe.records.text import header
-from ecgpipe.records.text.cells import clock_seconds, to_number
-from ecgpipe.records.text.facts import RATE_KEY, Facts, read_facts
-from ecgpipe.records.text.layout import Kind, Layout, is_blank, split
+from ecgpipe.records.text.cells import clock_seconds, to_number, unit_in, without_units
+from ecgpipe.records.text.facts import RATE_KEY, Facts
+from ecgpipe.records.text.layout import Kind, Layout
+
+_LEAD_COLUMN = re.compile(rf"({LEAD_WORDS}|ch|chan|channel|kanal)([ _]?(name|id|no|nr|number))?")
+_LEAD_NUMBER = re.compile(r"\d\d?")
+_MOST_LEADS = 64
+_NEARLY_ALL, _MOST, _SOME = 0.99, 0.8, 0.2  # Shares of the steps from one row to the next.
+_UNEVEN_STEP = 0.1  # A step is uneven if it is this far from the usual one, as a share of it.
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,9 @@ class Clock:
 class Columns:
     channels: dict[int, Channel]
     clock: Clock | None
+    lead_column: int | None
+    """In a table with a row for each time and lead, the column that says which lead."""
+    units: dict[int, str]
     width: int
     """The most cells that a row may fill."""
     fs: float | None
@@ -38,58 +55,7 @@ class Columns:
     """A sentence for messages, if a column that looks needed holds text."""
 
 
-def _header_cells(line: str, separator: str) -> list[str]:
-    line = re.sub(r"^[#%/]+ *", "", line)
-    if separator == " " and '"' not in line:
-        if re.search(r"\S(  +|\t)\S", line):
-            return re.split(r"  +|\t", line.strip())
-        return re.findall(r"(?:(?i:lead|elapsed|sample) )?\S+(?: [(\[][^)\]]*[)\]])?", line)
-    cells = [cell.strip() for cell in split(line, separator)]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _is_unit(cell: str) -> bool:
-    unit = cell.strip("()[] ")
-    return bool(millivolts_per(unit) or header.seconds_per(unit) or re.match(r"(hh?:)?mm?:ss", unit))
-
-
-def _titles(layout: Layout) -> tuple[list[str], bool]:
-    """Each column's title, with its unit from a row of units, and whether they are certainly titles."""
-    rows = [_header_cells(line, layout.separator) for line in layout.above if not is_blank(line)][-3:]
-    rows = [row for row in rows if any(re.search(r"\w", cell) for cell in row)]
-    width = len(layout.kinds)
-    units: list[str] = []
-    if len(rows) > 1 and any(map(_is_unit, rows[-1])) and len(rows[-2]) >= max(len(rows[-1]), width):
-        is_fact = header.is_key_and_value(rows[-1]) and not header.heads_a_table(rows[-2])
-        if not is_fact and not header.is_key_and_value(rows[-2]):
-            units = [cell.strip("()[]- ") for cell in rows.pop()]
-    for row in reversed(rows):
-        certain = header.heads_a_table(row)
-        if certain and len(row) > 1 and layout.separator == "," and len(row) < width:
-            _refuse_split_numbers(layout, len(row))
-        fits = len(row) == width or (
-            certain and len(row) > 1 and (len(row) > width or layout.separator != " ")
-        )
-        if fits and (certain or (row is rows[-1] and not header.is_key_and_value(row))):
-            titles = [
-                f"{header.name_and_unit(title)[0]} ({unit})" if unit else title
-                for title, unit in zip(row, units, strict=False)
-            ]
-            return titles + row[len(titles) :], certain and len(row) > 1
-    return [], False
-
-
-def _refuse_split_numbers(layout: Layout, named: int) -> None:
-    if all(kind is Kind.NUMBER for kind in layout.kinds[named:]):
-        raise InputError(
-            f"Its header names {named} columns, but line {len(layout.above) + 1} has {len(layout.kinds)}. If "
-            "its numbers have decimal commas, save it with semicolons between the columns."
-        )
-
-
-def _values(cells: list[str], kind: Kind) -> np.ndarray:
+def _values(cells: list[str], kind: Kind, unit: str) -> np.ndarray:
     values = []
     if kind is Kind.CLOCK:
         with suppress(ValueError):
@@ -97,7 +63,7 @@ def _values(cells: list[str], kind: Kind) -> np.ndarray:
     else:
         for cell in cells:
             try:
-                values.append(to_number(cell))
+                values.append(to_number(cell, unit))
             except ValueError:
                 continue  # Reported with its line when the rows are read.
     return np.array(values)[np.isfinite(values)]
@@ -110,7 +76,7 @@ def _resolution(cells: list[str]) -> float:
 
 def check_digit_groups(layout: Layout, column: int) -> None:
     """Refuse a column in which 1,234 or 1.234 may be a whole number, as most of its neighbours are."""
-    cells = [row[column] for row in layout.sample if row[column]]
+    cells = [without_units(row[column]) for row in layout.sample if row[column]]
     marked = [cell for cell in cells if "," in cell or "." in cell]
     large_wholes = any(re.fullmatch(r"[-+]?\d{2,3}", cell) for cell in cells)
     if (
@@ -124,28 +90,63 @@ def check_digit_groups(layout: Layout, column: int) -> None:
         )
 
 
-def describe_columns(layout: Layout) -> Columns:
-    facts = read_facts(layout.above)
-    described = len(facts.columns) >= len(layout.kinds)
-    titles, certain = (facts.columns, True) if described else _titles(layout)
+def _unit_in_cells(layout: Layout, column: int) -> str:
+    """The unit that is typed after each of a column's numbers, in the same cell or in the next."""
+    if layout.kinds[column] is Kind.NUMBER_WITH_UNIT:
+        return next(filter(None, (unit_in(row[column]) for row in layout.sample)), "")
+    if layout.kinds[column + 1 : column + 2] != [Kind.TEXT]:
+        return ""
+    beside = {row[column + 1] for row in layout.sample}
+    if not all(millivolts_per(cell) or header.seconds_per(cell) for cell in beside):
+        return ""
+    if len(beside) > 1:
+        raise InputError(f"Column {column + 2} gives different units. Convert the values to one of them.")
+    return beside.pop()
+
+
+def _names_the_lead(title: str, cells: list[str], kind: Kind) -> bool:
+    """Whether a column says which lead each row is of, by its title, its words, or their taking turns."""
+    keys = list(dict.fromkeys(cells))
+    if len(keys) > _MOST_LEADS or "" in keys or len(cells) < 2 * len(keys):
+        return False
+    take_turns = cells[len(keys) :] == cells[: -len(keys)]
+    if _LEAD_COLUMN.fullmatch(fold(title)):
+        follow_one_another = sum(a != b for a, b in pairwise(cells)) < len(keys)
+        return (
+            kind is Kind.TEXT or take_turns or (follow_one_another and all(map(_LEAD_NUMBER.fullmatch, keys)))
+        )
+    names_leads = any(
+        names_an_ecg(key) and key != "V" for key in keys
+    )  # V is also a kind of beat, and a unit.
+    return kind is Kind.TEXT and (names_leads or (take_turns and len(keys) > 1))
+
+
+def describe_columns(layout: Layout, facts: Facts, titles: list[str], certain: bool) -> Columns:
     channels: dict[int, Channel] = {}
-    hint = ""
+    units: dict[int, str] = {}
+    lead_column, hint = None, ""
     clocks: list[tuple[tuple[float, ...], Clock]] = []
     for column, kind in enumerate(layout.kinds):
         title = titles[column] if column < len(titles) else ""
-        name, unit = header.name_and_unit(title)
         cells = [row[column] for row in layout.sample]
-        if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in cells[:50]):
+        if lead_column is None and len(layout.kinds) > 1 and _names_the_lead(title, cells, kind):
+            lead_column = column
+            continue
+        if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in cells):
             hint = hint or (
                 f" Column {column + 1} was passed over, as it has text beside its digits: write plain "
-                "numbers, with no unit, brackets or thousands separator."
+                "numbers, with no brackets or thousands separator."
             )
         if kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(layout.kinds) > 1):
             continue
-        values = _values(cells, kind)
+        name, unit = header.name_and_unit(title)
+        if not (millivolts_per(unit) or header.seconds_per(unit)):
+            unit = _unit_in_cells(layout, column) or unit
+        units[column] = unit or facts.unit
+        values = _values(cells, kind, units[column])
         steps = np.diff(values)
-        rises = len(steps) > 0 and (steps >= 0).mean() > 0.99 and (steps > 0).mean() > 0.2
-        counts = len(steps) > 0 and (steps == 1).mean() > 0.8
+        rises = len(steps) > 0 and (steps >= 0).mean() > _NEARLY_ALL and (steps > 0).mean() > _SOME
+        counts = len(steps) > 0 and (steps == 1).mean() > _MOST
         is_signal = names_an_ecg(name) or millivolts_per(unit)
         is_other = names_something_else(name)
         may_be_time = len(layout.kinds) > 1 and (rises or not is_signal)
@@ -157,19 +158,26 @@ def describe_columns(layout: Layout) -> Columns:
             clock = Clock(column, seconds, kind is Kind.CLOCK, counts and not seconds, _resolution(cells))
             if steps.any():
                 usual = np.median(steps)
-                unevenness = round(float((np.abs(steps - usual) >= 0.1 * usual).mean()), 1)
+                unevenness = round(float((np.abs(steps - usual) >= _UNEVEN_STEP * usual).mean()), 1)
                 clocks.append(((not is_time, seconds is None, unevenness, clock.is_text), clock))
         elif RATE_KEY.search(name.casefold()) and len(values) and not steps.any():
             facts.fs, facts.fs_is_certain = facts.fs or float(values[0]), True
         else:
             varies = len(np.unique(values)) > 2 and not counts and not rises
-            channels[column] = _channel(name, unit or facts.unit, facts, column, certain, varies)
-    if facts.lead and not titles and sum(channel.varies_like_a_signal for channel in channels.values()) > 1:
+            channels[column] = _channel(name, units[column], facts, column, certain, varies)
+    signals = sum(channel.varies_like_a_signal for channel in channels.values())
+    if facts.lead and not titles and signals > 1:
         raise InputError(
             "It names one lead, but has several columns of values. Add a header row that names them."
         )
-    clock_ = min(clocks, key=lambda entry: entry[0])[1] if clocks else None
-    return Columns(channels, clock_, max(len(layout.kinds), len(titles)), facts.fs, facts.fs_is_certain, hint)
+    if lead_column is not None and not channels and layout.kinds[lead_column] is Kind.NUMBER:
+        channels[lead_column] = Channel(titles[lead_column], facts.unit)  # It is a signal that starts flat.
+        lead_column = None
+    if lead_column is not None and signals > 1 and len({row[lead_column] for row in layout.sample}) == 1:
+        lead_column = None  # It names the device, and each lead has a column of its own.
+    best = min(clocks, key=lambda entry: entry[0])[1] if clocks else None
+    width = max(len(layout.kinds), len(titles))
+    return Columns(channels, best, lead_column, units, width, facts.fs, facts.fs_is_certain, hint)
 
 
 def _channel(name: str, unit: str, facts: Facts, column: int, certain: bool, varies: bool) -> Channel:

@@ -1,14 +1,18 @@
-"""What the lines above the table state: the rate, the unit, the lead and, as JSON, the columns."""
+"""What the lines above the table state: the rate, the unit, the start and the channels."""
 
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import LEAD_WORDS, fold, is_lead_name, millivolts_per
+from ecgpipe.records.limits import LOWEST_RATE
 from ecgpipe.records.text.header import is_key_and_value, seconds_per, stated_unit
+from ecgpipe.records.text.timing import DAY_S
 
 RATE_KEY = re.compile(
     r"sampl\w*[ _.-]*(rate|fre[qk]\w*|hastighet)|samples? ?(per|/) ?s\w*|"
@@ -21,6 +25,7 @@ _INTERVAL_KEY = re.compile(r"sampl\w*[ _]*(interval|period)|abtastintervall?|^\W
 _OTHER_FREQUENCY = re.compile(r"filt|pass|notch|mains|line|netz|cut|band|\b[hl]pf?\b|heart|herz|cardi|puls")
 _HERTZ = r"(?P<kilo>k)?(hz|hertz|hercios|herts|гц|герц|赫兹|赫茲|ヘルツ|헤르츠)(?![a-z])"
 _AMOUNT = r"(?<![a-z\d.])(?P<amount>\d+(?:[ ,.]\d{3}(?!\d))?(?:[.,]\d+)?(?:e[-+]?\d+)?)"
+_LOW_FILTERS_HZ, _USUAL_FILTER_HZ = 100, 150
 
 
 @dataclass
@@ -33,6 +38,10 @@ class Facts:
     columns: list[str] = field(default_factory=list)
     sensors: dict[str, str] = field(default_factory=dict)
     """The kind of sensor on each of `columns` that has one."""
+    channels: list[str] = field(default_factory=list)
+    """The titles of the last columns, if the channels are listed and no column of times is among them."""
+    start_s: float | None = None
+    """When the samples start, which only serves to place the blocks of one file."""
 
 
 def _amount(text: str, at_least: float = 0.0) -> float:
@@ -49,7 +58,7 @@ def _stated_rate(line: str) -> float | None:
         after = re.match(rf"[^\d]{{0,30}}?{_AMOUNT}", line[key.end() :])
         if found := after or re.search(rf"{_AMOUNT} ?$", line[: key.start()]):
             kilo = bool(re.search(r"\d ?khz|[(\[]khz", line))
-            return _amount(found["amount"]) * 1000 if kilo else _amount(found["amount"], at_least=20)
+            return _amount(found["amount"]) * 1000 if kilo else _amount(found["amount"], at_least=LOWEST_RATE)
     if _INTERVAL_KEY.search(line) or re.search(r"sec/sample", line):
         found = re.search(_AMOUNT, line)
         units = [size for word in re.findall(r"[^\W\d_]+", line) if (size := seconds_per(word))]
@@ -58,8 +67,37 @@ def _stated_rate(line: str) -> float | None:
     return None
 
 
+def _settings(lines: Sequence[str]) -> dict[str, list[str]]:
+    """The values of LabChart's lines, each of which has a key, an equals sign and a cell for each channel."""
+    found = (re.match(r'"?(\w+)="?([\t,;])(.*)', line) for line in lines)
+    return {m[1].casefold(): [cell.strip(' "') for cell in m[3].split(m[2])] for m in found if m}
+
+
+def listed_channels(lines: Sequence[str]) -> list[str]:
+    """AcqKnowledge's list: a line that counts the channels, then a line for each name and each unit."""
+    lines = [line.strip(' \t,;"') for line in lines]
+    for first, line in enumerate(lines, 1):
+        if found := re.fullmatch(r"(\d{1,3}) channels?", line):
+            listed = lines[first : first + 2 * int(found[1])]
+            return [f"{name} ({unit})" for name, unit in zip(listed[::2], listed[1::2], strict=False)]
+    return []
+
+
+def _titled_channels(settings: dict[str, list[str]]) -> list[str]:
+    """LabChart's channels. Each is in the unit of its range, unless it has been converted to another."""
+    rows = (settings.get(key, []) for key in ("channeltitle", "unitname", "range"))
+    return [
+        f"{name} ({unit.strip('*') or span.rpartition(' ')[2]})"
+        for name, unit, span in zip_longest(*rows, fillvalue="")
+        if name
+    ]
+
+
 def read_facts(lines: Sequence[str]) -> Facts:
-    facts = Facts()
+    settings = _settings(lines)
+    facts = Facts(channels=listed_channels(lines) or _titled_channels(settings))
+    with suppress(KeyError, ValueError):
+        facts.start_s = float(settings["exceldatetime"][0].replace(",", ".")) * DAY_S
     rates: dict[float, int] = {}
     frequencies = set()
     for number, line in enumerate(lines, 1):
@@ -84,7 +122,7 @@ def read_facts(lines: Sequence[str]) -> Facts:
     if rates and max(rates) > 1.02 * min(rates):
         where = " and ".join(map(str, sorted(set(rates.values()))))
         raise InputError(f"It states different sampling rates (line {where}). Keep only that of the ECG.")
-    frequencies = {hertz for hertz in frequencies if hertz > 100 and hertz != 150}  # Those are usual filters.
+    frequencies = {hertz for hertz in frequencies if hertz > _LOW_FILTERS_HZ and hertz != _USUAL_FILTER_HZ}
     if rates or len(frequencies) == 1:
         facts.fs, facts.fs_is_certain = next(iter(rates or frequencies)), bool(rates)
     return facts

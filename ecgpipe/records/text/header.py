@@ -7,6 +7,7 @@ certainly a header, are passed on.
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ecgpipe.records.channels import (
     ECG_WORDS,
@@ -34,13 +35,14 @@ _PLAIN_WORDS = re.compile(
 _SECONDS_BY_UNIT = {
     r"s|secs?|seconds?|sek(unden)?|secondes|segundos|с|秒": 1.0,
     r"ms|msecs?|millis|millise[ck]\w*|мс": 1e-3,
-    r"[μu]s|[μu]secs?|micros|mi[ck]rose[ck]\w*": 1e-6,
+    r"[μu\ufffd]s|[μu]secs?|micros|mi[ck]rose[ck]\w*": 1e-6,
     r"ns|nsecs?|nanos|nanose[ck]\w*": 1e-9,
     r"min|mins|minute[sn]?": 60.0,
     r"h|hours?": 3600.0,
 }
 
 
+@lru_cache(maxsize=1024)
 def seconds_per(unit: str) -> float | None:
     """The length of a unit such as "ms" or "0.004 sec", or None if it is no unit of time."""
     multiple = re.fullmatch(r"(\d+\.\d+) ?(\D+)", unit)

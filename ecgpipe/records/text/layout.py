@@ -9,14 +9,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.text.cells import CLOCK, MISSING, NUMBER, tidy
-from ecgpipe.records.text.facts import read_facts
+from ecgpipe.records.text.cells import CLOCK, NUMBER, SPREADSHEET_ERROR, is_missing, tidy, without_units
+from ecgpipe.records.text.facts import listed_channels, read_facts
 from ecgpipe.records.text.header import heads_a_table
 
 HEAD_BYTES = 1 << 20
 MAX_COLUMNS = 1000
 _HEAD_LINES = 5000
-_SAMPLE_ROWS = 2000
+SAMPLE_ROWS = 2000
 
 
 class Kind(Enum):
@@ -24,6 +24,7 @@ class Kind(Enum):
     NUMBER = 1
     CLOCK = 2
     TEXT = 3
+    NUMBER_WITH_UNIT = 4
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,36 @@ def is_blank(line: str) -> bool:
 
 def is_comment(line: str) -> bool:
     """A spreadsheet's error values, such as #N/A and #DIV/0!, are no comments."""
-    return line.startswith(("#", "%", "//")) and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
+    return line.startswith(("#", "%", "//")) and not SPREADSHEET_ERROR.match(line)
 
 
 def kind_of(cell: str) -> Kind:
     cell = cell.strip()
-    if cell in MISSING:
+    if is_missing(cell):
         return Kind.EMPTY
-    return Kind.NUMBER if NUMBER.fullmatch(cell) else Kind.CLOCK if CLOCK.fullmatch(cell) else Kind.TEXT
+    if NUMBER.fullmatch(cell):
+        return Kind.NUMBER
+    if CLOCK.fullmatch(cell):
+        return Kind.CLOCK
+    return Kind.NUMBER_WITH_UNIT if NUMBER.fullmatch(without_units(cell)) else Kind.TEXT
 
 
-def find_layout(path: Path) -> Layout:
+def as_line(data: bytes) -> str:
+    return tidy(data).decode("utf-8", "replace").rstrip("\r\n")
+
+
+def read_head(path: Path) -> list[bytes]:
+    """The first lines, with their ends. The last is cut short only if it is the only one."""
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
-    raw = head.splitlines(keepends=True)
-    raw = raw[: min(_HEAD_LINES, len(raw) - (len(head) == HEAD_BYTES))]
-    lines = [tidy(line).decode("utf-8", "replace").rstrip("\r\n") for line in raw]
+    lines = head.splitlines(keepends=True)
+    return lines[: min(_HEAD_LINES, max(1, len(lines) - (len(head) == HEAD_BYTES)))]
+
+
+def find_layout(raw: list[bytes]) -> Layout:
+    lines = list(map(as_line, raw))
     filled = [i for i, line in enumerate(lines) if not is_blank(line) and not is_comment(line)]
-    if not raw or any(len(re.findall(r"\d[,;\t |]", lines[i])) > MAX_COLUMNS for i in filled[-3:]):
+    if any(len(re.findall(r"\d[,;\t |]", lines[i])) > MAX_COLUMNS for i in filled[-3:]):
         raise InputError(
             f"It has a row of over {MAX_COLUMNS:,} values. Put the samples in a column, one to a row."
         )
@@ -83,15 +96,17 @@ def find_layout(path: Path) -> Layout:
     kinds = _kinds(body, separator)
     start = _first_row(lines, filled, separator, kinds)
     if separator == "," and _commas_are_decimal([lines[i] for i in filled if i >= start], lines[:start]):
-        separator, kinds = ";", [Kind.NUMBER]
+        separator, kinds = ";", _kinds([line.rstrip(", ") for line in body], ";")
         start = _first_row(lines, filled, separator, kinds)
-    rows = (split(lines[i], separator) for i in [i for i in filled if i >= start][:_SAMPLE_ROWS])
+    if _counts_the_samples(lines, start, separator):
+        start += 1
+    rows = (split(lines[i], separator) for i in [i for i in filled if i >= start][:SAMPLE_ROWS])
     sample = [[cell.strip() for cell in row[: len(kinds)]] + [""] * (len(kinds) - len(row)) for row in rows]
     return Layout(separator, lines[:start], sum(map(len, raw[:start])), kinds, sample)
 
 
 def _separator(body: list[str]) -> str:
-    bare = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in body]
+    bare = [without_units(re.sub(r'"[^"]*"', "0", line)).strip(" ") for line in body]
     spaced = sum(bool(re.search(r"[^\s,] +[^\s,]", CLOCK.sub("0", line))) for line in bare) > len(bare) / 2
     for separator in ";\t|,":
         if sum(separator in line for line in bare) > len(bare) / 2:
@@ -124,7 +139,9 @@ def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[
     def fits(i: int) -> bool:
         pairs = list(zip(map(kind_of, split(lines[i], separator)), kinds, strict=False))
         return any(kind is not Kind.TEXT for _, kind in pairs) and all(
-            found in (kind, Kind.EMPTY) or kind is Kind.TEXT or (kind, found) == (Kind.EMPTY, Kind.NUMBER)
+            found in (kind, Kind.EMPTY)
+            or kind is Kind.TEXT
+            or (found is Kind.NUMBER and kind is not Kind.CLOCK)
             for found, kind in pairs
         )
 
@@ -142,15 +159,19 @@ def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[
             return filled[first] if len(header) == len(kinds) > 1 and heads_a_table(header) else i
     if len(filled) < 30 and heads_a_table(split(lines[filled[-1]], separator)):
         raise InputError("It holds no samples.")
-    raise InputError(
-        f"It is no recording: its first {len(lines):,} lines hold no table of numbers. ecgpipe reads WFDB, "
-        "EDF, and delimited text with one row for each sample."
-    )
+    raise InputError(f"It is no recording: its first {len(lines):,} lines hold no table of numbers.")
+
+
+def _counts_the_samples(lines: list[str], first: int, separator: str) -> bool:
+    """Whether the first row says how many samples each channel has, as in AcqKnowledge's export."""
+    cells = [cell.strip() for cell in split(lines[first], separator) if cell.strip()]
+    is_counts = all(re.fullmatch(r"[1-9]\d{1,9}", cell) for cell in cells) and first + 1 < len(lines)
+    return is_counts and bool(listed_channels(lines[:first]))
 
 
 def _commas_are_decimal(rows: list[str], above: list[str]) -> bool:
     """Whether rows like -85,057 are one number each, and not two."""
-    rows = rows[:_SAMPLE_ROWS]
+    rows = [without_units(row) for row in rows[:SAMPLE_ROWS]]
     matches = [re.fullmatch(r" *([-+]?\d+)(?:,(\d+)(?:[eE][-+]?\d+)?)?[ ,]*", row) for row in rows]
     parts = [(match[1], match[2]) for match in matches if match]
     if len(parts) < 0.9 * len(rows) or not any(after for _, after in parts):

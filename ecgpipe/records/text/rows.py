@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.text.cells import CLOCK, MISSING, clock_seconds, tidy, to_number
+from ecgpipe.records.text.cells import CLOCK, MISSING, clock_seconds, is_missing, tidy, to_number
 from ecgpipe.records.text.columns import Columns
 from ecgpipe.records.text.header import heads_a_table
 from ecgpipe.records.text.layout import Kind, Layout, is_blank, is_comment, kind_of, split
@@ -24,21 +24,28 @@ _LONGEST_CLOCK = 48
 
 
 class RowReader:
-    """Yields, for each block, the clock's column (if there is one) and then the `wanted` columns."""
+    """Yields, for each block, the clock's column (if there is one) and then the `wanted` columns.
 
-    def __init__(self, path: Path, layout: Layout, columns: Columns, wanted: list[int]) -> None:
+    A column that names each row's lead must be wanted last, and comes as positions in `leads`.
+    """
+
+    def __init__(
+        self, path: Path, layout: Layout, columns: Columns, wanted: list[int], first_line: int = 0
+    ) -> None:
         self._path, self._layout, self._width = path, layout, columns.width
         self._has_clock = columns.clock is not None
         self._clock_is_text = bool(columns.clock and columns.clock.is_text)
         self._wanted = [columns.clock.column, *wanted] if columns.clock else wanted
         last = [line for line in layout.above if not is_blank(line)][-2:]
         self._repeated_header = {line for line in last if heads_a_table(split(line, layout.separator))}
-        self._line = len(layout.above)
+        self._units, self._lead_column = columns.units, columns.lead_column
+        self.leads: dict[str, int] = {}
+        self._line = first_line + len(layout.above)
         self._blank_lines = 0
         self._footer: list[int] = []
 
     def __iter__(self) -> Iterator[list[np.ndarray]]:
-        is_large = self._path.stat().st_size > SMALL_FILE_BYTES
+        is_large = self._path.stat().st_size > SMALL_FILE_BYTES and self._lead_column is None
         for block in self._blocks():
             undecided = self._footer or self._blank_lines
             arrays = self._read_regular(block) if is_large and not undecided else None
@@ -106,7 +113,7 @@ class RowReader:
         if not is_unfinished:
             lines.pop()
         separator, width = self._layout.separator, self._width
-        numeric = self._wanted[self._clock_is_text :]
+        numeric = [(i, self._units.get(i, "")) for i in self._wanted[self._clock_is_text :]]
         needed = max(self._wanted) + 1
         times: list[str] = []
         numbers: list[float] = []
@@ -121,9 +128,9 @@ class RowReader:
             if is_short:
                 cells += [""] * (needed - len(cells))
             try:
-                row = [to_number(cells[i]) for i in numeric]
+                row = [0.0 if i == self._lead_column else to_number(cells[i], unit) for i, unit in numeric]
                 time = cells[self._wanted[0]].strip()
-                if time in MISSING:
+                if is_missing(time):
                     if self._layout.kinds[0] is not Kind.TEXT and kind_of(cells[0]) is Kind.TEXT:
                         raise ValueError
                 elif self._clock_is_text and not CLOCK.fullmatch(time):
@@ -137,9 +144,11 @@ class RowReader:
                 raise self._fault(number, f"has {len(cells)} columns, where the others have {width}")
             if self._footer or self._blank_lines:
                 self._resume(number)
+            if self._lead_column is not None:
+                row[-1] = self.leads.setdefault(cells[self._lead_column].strip(), len(self.leads))
             numbers += row
             if self._clock_is_text:
-                times.append(time[:_LONGEST_CLOCK])
+                times.append("" if is_missing(time) else time[:_LONGEST_CLOCK])
         self._line += len(lines)
         arrays = list(np.array(numbers).reshape(-1, len(numeric)).T)
         return [clock_seconds(np.array(times, "S")), *arrays] if times else arrays

@@ -11,7 +11,7 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 
-_DAY_S = 86400.0
+DAY_S = 86400.0
 _WINDOW = 256
 _LATE_STAMP_S = 0.25
 """How late an uneven clock may be without it being a dropout."""
@@ -34,7 +34,7 @@ class Steps:
         self._last = times[-1]
         steps = np.nan_to_num(np.diff(times), copy=False)
         if self._wraps_daily:
-            steps[(steps < -_DAY_S / 2) & (steps > -_DAY_S)] += _DAY_S
+            steps[(steps < -DAY_S / 2) & (steps > -DAY_S)] += DAY_S
         return steps.clip(-1e30, 1e30).astype(np.float32)
 
 
@@ -117,5 +117,5 @@ def measure(steps: np.ndarray, resolution: float, column: int) -> Timing:
 
 def simplest_rate(timing: Timing, stated: float | None) -> float:
     """The stated rate, or else the roundest one, that the times allow."""
-    candidates = [stated or 0.0, *(round(timing.fs, digits) for digits in range(7))]
-    return float(next((fs for fs in candidates if abs(fs - timing.fs) <= timing.error), timing.fs))
+    candidates = [stated, *(round(timing.fs, digits) for digits in range(7))]
+    return float(next((fs for fs in candidates if fs and abs(fs - timing.fs) <= timing.error), timing.fs))

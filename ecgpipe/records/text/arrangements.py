@@ -1,0 +1,183 @@
+"""Text that has no row for each sample: samples packed in a cell, labelled values, or several to a row."""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ecgpipe.errors import InputError
+from ecgpipe.records.channels import fold
+from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes
+from ecgpipe.records.recording import Options, Recording
+from ecgpipe.records.text.cells import CLOCK, clock_seconds, to_number, unit_in
+from ecgpipe.records.text.facts import RATE_KEY, Facts, read_facts
+from ecgpipe.records.text.header import names_time
+from ecgpipe.records.text.layout import Kind, Layout, as_line, is_blank, is_comment, split
+from ecgpipe.records.text.table import read_columns
+from ecgpipe.records.text.timing import DAY_S
+
+# A hundred numbers in a row, and the rest of their cell, in quotes or brackets.
+_PACKED = re.compile(r'("\[?|\[) *((?:(?:[-+\d.eE]++|nan|NaN|null)[ ,;]++){100}[^\]"]*+)(\]?"|\]|$)')
+_IN_PLACE_OF_SAMPLES = "\0"
+_LABELLED = re.compile(
+    r"(?<![\w:])([^\W\d]\w*+(?: \w++)?) ?[:=] *([-+]?\d[\d.]*+(?:[eE][-+]?\d+)?(?: ?[mµu]?V\b)?)"
+)
+_FEWEST_ROWS = 50
+_USUAL_LABEL = 0.5  # A label counts if it comes this often, as a share of the commonest one.
+_SMOOTHER_BY = 0.6
+
+
+def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    check_bytes(path.stat().st_size, MAX_WHOLE_BYTES, "text that has no row for each sample")
+    with path.open(encoding="utf-8", errors="replace") as file:
+        for number, text in enumerate(file, 1):
+            line = as_line(text.encode())
+            if not is_blank(line) and not is_comment(line):
+                yield number, line
+
+
+def _numbers(cells: list[str], line: int, unit: str = "") -> list[float]:
+    try:
+        return [to_number(cell, unit) for cell in cells]
+    except ValueError:
+        raise InputError(
+            f"Line {line:,} has a value that is not a number. Correct it, or write NaN for a missing value."
+        ) from None
+
+
+def has_packed_cells(lines: list[str]) -> bool:
+    return any(map(_PACKED.search, lines))
+
+
+def read_packed_cells(path: Path, options: Options) -> list[Recording]:
+    """A recording for each row, with a cell for each lead, as Withings and Fitbit export them."""
+    above: list[str] = []
+    recordings: list[Recording] = []
+    for number, line in _numbered_lines(path):
+        packed = _PACKED.findall(line)
+        if not packed and not recordings:
+            above.append(line)
+        elif not all(closing for _, _, closing in packed):
+            raise InputError(f"It is cut off in line {number:,}. Export it again, or delete that line.")
+        elif packed:
+            leads = [np.array(_numbers(re.findall(r"[^ ,;]+", cell), number)) for _, cell, _ in packed]
+            if len(set(map(len, leads))) > 1:
+                raise InputError(f"The lists of samples in line {number:,} differ in length.")
+            titles, facts = _describe_row(above, _PACKED.sub(_IN_PLACE_OF_SAMPLES, line))
+            recordings.append(read_columns(titles, leads, facts, options))
+        elif line not in above and _fields_in(line) >= _fields_in("".join(above[-1:])) > 2:  # Not a footer.
+            raise InputError(f"Line {number:,} holds no samples. Delete it.")
+    if not recordings:
+        raise InputError("It holds no samples.")
+    return recordings
+
+
+def _fields_in(line: str) -> int:
+    return len(re.split(r"[,;\t]", line))
+
+
+def _describe_row(above: list[str], row: str) -> tuple[list[str], Facts]:
+    """The titles of a row's packed cells, and what its other cells and the lines above it state."""
+    header = above[-1] if above else ""
+    separator = max(",;\t", key=header.count)
+    cells = list(zip(split(header, separator), split(row, separator), strict=False))
+    stated = [
+        f"{'fs' if is_rate else 'unit'}: {cell}"
+        for title, cell in cells
+        if (is_rate := RATE_KEY.search(fold(title)) or fold(title) == "frequency") or fold(title) == "unit"
+    ]
+    facts = read_facts([*above[:-1], *stated])
+    if "wearposition" in fold(header):  # Only Withings has this column, and its samples are in µV.
+        facts.unit = facts.unit or "µV"
+    return [title for title, cell in cells if _IN_PLACE_OF_SAMPLES in cell], facts
+
+
+def _usual_labels(lines: list[str]) -> list[str]:
+    counts = Counter(label for line in lines for label, _ in _LABELLED.findall(line))
+    return [label for label, count in counts.items() if count >= _USUAL_LABEL * max(counts.values())]
+
+
+def _is_labelled(line: str) -> bool:
+    """Whether a line holds labelled values, and no other numbers but the time that it arrived."""
+    stamp = CLOCK.match(line)
+    rest, labelled = _LABELLED.subn("", line[stamp.end() if stamp else 0 :])
+    return labelled > 0 and not re.search(r"\d", rest)
+
+
+def has_labelled_values(lines: list[str]) -> bool:
+    """Whether lines are like "ECG:501", as a microcontroller prints them."""
+    with_digits = [line for line in lines if re.search(r"\d", line)][-_FEWEST_ROWS:]
+    return sum(map(_is_labelled, with_digits)) > _FEWEST_ROWS / 2
+
+
+def read_labelled_values(path: Path, head: list[str], options: Options) -> Recording:
+    """A line with no value, such as the "!" that is printed for a loose electrode, is a missing sample."""
+    labels = _usual_labels(head)
+    columns = {label: array("d") for label in labels}
+    units: dict[str, str] = {}
+    above: list[str] = []
+    stamps: list[str] = []
+    for number, line in _numbered_lines(path):
+        found = _LABELLED.findall(line)
+        values = {label: cell for label, cell in found if label in columns}
+        if not (values or stamps):
+            above.append(line)
+            continue
+        if not found and not any(map(names_time, labels)):  # Times show the gap by themselves.
+            values = dict.fromkeys(labels, "")
+        for label, cell in values.items():
+            columns[label].extend(_numbers([cell], number, units.setdefault(label, unit_in(cell))))
+        if labels[0] in values:
+            stamps.append(stamp[0] if (stamp := CLOCK.match(line)) else "")
+    lengths = [len(column) for column in columns.values()]
+    if max(lengths) - min(lengths) > 1:  # A log may start or end in the middle of a round.
+        raise InputError(
+            "Its labels do not all have the same number of values. Keep only the lines of the ECG."
+        )
+    titles = [f"{label} ({units[label]})" if units.get(label) else label for label in labels]
+    arrays = [np.array(column)[: min(lengths)] for column in columns.values()]
+    if any(stamps[: min(lengths)]):
+        times = clock_seconds(np.array(stamps[: min(lengths)], "S"))
+        times[np.isfinite(times)] = np.unwrap(times[np.isfinite(times)], period=DAY_S)
+        titles, arrays = [*titles, "time (s)"], [*arrays, times]
+    return read_columns(titles, arrays, read_facts(above), options)
+
+
+def _runs_across(layout: Layout, columns: list[int]) -> bool:
+    """Whether values are a smoother signal read across the rows than down the columns, as no leads are."""
+    if len(columns) < 2:
+        return False
+    try:
+        values = np.array([[to_number(row[i]) for i in columns] for row in layout.sample])
+    except ValueError:
+        return False
+    values = values[np.isfinite(values).all(axis=1)]
+    if len(values) < _FEWEST_ROWS:
+        return False
+    with np.errstate(all="ignore"):
+        across = np.diff(values.ravel(), append=values[-1, -1]).reshape(values.shape)
+        return (across**2).sum(axis=0).max() < _SMOOTHER_BY * (np.diff(values, axis=0) ** 2).sum(axis=0).min()
+
+
+def rows_hold_successive_samples(layout: Layout) -> bool:
+    """Beside another column, such as times, they are refused: it may be of any of the row's samples."""
+    numeric = [i for i, kind in enumerate(layout.kinds) if kind is Kind.NUMBER]
+    if _runs_across(layout, numeric):
+        if len(numeric) == len(layout.kinds):
+            return True
+    elif not _runs_across(layout, numeric[1:]):
+        return False
+    raise InputError(
+        "Each row holds several successive samples beside other columns. Put the samples in one column."
+    )
+
+
+def read_successive_samples(path: Path, layout: Layout, facts: Facts, options: Options) -> Recording:
+    samples = array("d")
+    for number, line in _numbered_lines(path):
+        if number > len(layout.above):
+            samples.extend(_numbers(split(line, layout.separator)[: len(layout.kinds)], number))
+    return read_columns([""], [np.array(samples)], facts, options)

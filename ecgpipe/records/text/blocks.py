@@ -1,0 +1,56 @@
+"""Files in which each start of the recorder repeats the lines above the table, as LabChart's do."""
+
+import mmap
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ecgpipe.records.limits import MAX_PADDING, check_size
+from ecgpipe.records.recording import Recording
+from ecgpipe.records.text.facts import read_facts
+from ecgpipe.records.text.layout import Layout, is_comment
+
+_CLOCK_ERROR_S = 0.05  # A block may seem to start this long before the end of the last.
+
+
+def split_blocks(path: Path, layout: Layout, scratch: Path) -> Iterator[tuple[Path, int]]:
+    """A file for each block in turn, with the number of lines before it. A block opens by stating its rate."""
+    opening = next((line for line in layout.above if read_facts([line]).fs and not is_comment(line)), "")
+    first = next((line for line in layout.above if line.strip() and not is_comment(line)), "")
+    key = re.split(r"\d", first)[0] if first == opening else first
+    if not (opening and any(map(str.isalpha, key))):
+        yield path, 0
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        repeats = re.compile(b"\n" + re.escape(key.encode())).finditer(data, layout.offset)
+        starts = [found.start() + 1 for found in repeats]
+        if not starts:
+            yield path, 0
+            return
+        lines = 0
+        for start, stop in pairwise([0, *starts, len(data)]):
+            block = data[start:stop]
+            (scratch / "block").write_bytes(block)
+            yield scratch / "block", lines
+            lines += block.count(b"\n")
+
+
+def join_in_time(blocks: list[Recording], starts_s: Sequence[float | None]) -> list[Recording]:
+    """One recording with NaN in the pauses, if the blocks are alike and say when they start."""
+    known = np.array([start for start in starts_s if start is not None])
+    if len(known) < max(2, len(blocks)) or len({(b.fs, b.leads, b.in_millivolts) for b in blocks}) > 1:
+        return blocks
+    fs, lengths = blocks[0].fs, np.array([block.signal.shape[1] for block in blocks])
+    pauses = np.rint(np.diff(known) * fs - lengths[:-1])
+    if not (pauses.min() >= -_CLOCK_ERROR_S * fs and pauses.sum() <= MAX_PADDING):
+        return blocks
+    starts = np.cumsum([0, *(lengths[:-1] + pauses.clip(0))]).astype(np.int64)
+    check_size(starts[-1] + lengths[-1], len(blocks[0].leads))
+    signal = np.full((len(blocks[0].leads), starts[-1] + lengths[-1]), np.nan, np.float32)
+    for block, start, length in zip(blocks, starts, lengths, strict=True):
+        signal[:, start : start + length] = block.signal
+    return [replace(blocks[0], signal=signal)]
