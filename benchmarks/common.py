@@ -14,7 +14,7 @@ import numpy as np
 
 from ecgpipe.datasets.dataset import Dataset
 from ecgpipe.project.repro import reproduce
-from ecgpipe.training.fit import Material, material
+from ecgpipe.training.fit import TrainingSet, training_sets
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,12 +48,12 @@ def mirror() -> Path:
 
 
 @cache
-def study(name: str) -> Material:
+def study(name: str) -> TrainingSet:
     """A study's training and validation beats, from this checkout's pipeline."""
     if failed := reproduce(ROOT, 0, [f"split@{name}"], lambda line: None):
         raise SystemExit("\n".join(failed.values()))
     with chdir(ROOT):
-        return material(Dataset.open(name))
+        return training_sets(Dataset.open(name))[0]
 
 
 def workload() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -1,7 +1,8 @@
 """Compile hot loops with numba, and cache the machine code by the content of their source.
 
-numba's own cache sits beside the source and is found by path. Every queued experiment and new project
-is a copy of the code at another path, and would compile everything again.
+numba's own cache sits beside the source and is found by path. Every queued experiment is a copy of the code
+at another path, and would compile everything again. numba has no public way to key its cache by content, so
+pyproject.toml caps its version, and tests/test_jit.py checks what this file assumes of it.
 """
 
 import hashlib

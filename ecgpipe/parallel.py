@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -9,8 +10,7 @@ from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 from warnings import catch_warnings
 
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from joblib.parallel import get_active_backend
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from ecgpipe.errors import InputError
@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CONNECT_TIMEOUT_S = 10
+_TASKS_AHEAD = 4  # For each thread of a cluster, so that one slow task leaves no worker idle.
 PROCESSES_PAY_FROM = 40  # Fewer records than this are done before other processes have started.
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
 
@@ -56,7 +57,7 @@ def _connect(address: str) -> Any:
 
 
 class _Parcel(Generic[Shared]):
-    """Hides the shared data from Dask, which would take lists and tuples apart."""
+    """Hides data from Dask, which would take lists and tuples apart."""
 
     def __init__(self, content: Shared) -> None:
         self.content = content
@@ -77,11 +78,17 @@ def _run(task: Callable[[Shared, Item], Result], shared: _Parcel[Shared], item: 
         _inside_task.reset(token)
 
 
+def _run_parcel(
+    task: Callable[[Shared, Item], Result], shared: _Parcel[Shared], item: _Parcel[Item]
+) -> Result:
+    return _run(task, shared, item.content, True)
+
+
 @cache
 def _require_same_code(code: str | None) -> None:
     if code not in (None, code_fingerprint()):
         raise InputError(
-            "A Dask worker has other ecgpipe code than this project. Install this project's there."
+            "A Dask worker has other ecgpipe code than this project. Install the same version there."
         )
 
 
@@ -104,19 +111,15 @@ class Workers(Generic[Shared]):
         self._address = os.environ.get("ECGPIPE_DASK") if cluster and not nested else None
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
+        self._client: Any = None
 
     def __enter__(self) -> "Workers[Shared]":
         if self._address:
-            client = self._stack.enter_context(_connect(self._address))
+            client = self._client = self._stack.enter_context(_connect(self._address))
             self._shared.code = code_fingerprint()
             # As a task's result, unlike scattered data, it outlives the workers that hold it.
             with catch_warnings(action="ignore", category=UserWarning):  # Dask advises against large tasks.
                 self._shared = client.submit(self._shared.itself, pure=False)
-            with parallel_config(backend="dask", client=client):
-                backend = get_active_backend()[0]
-                # With one worker left, joblib would run the tasks here, where the data is only a reference.
-                backend.effective_n_jobs = lambda _: max(2, sum(client.nthreads().values()))
-                self._parallel = self._stack.enter_context(Parallel(-1, batch_size=1, return_as="generator"))
         elif self._jobs > 1:
             kind = "loky" if self._processes else "threading"
             parallel = Parallel(self._jobs, kind, return_as="generator", max_nbytes=None)
@@ -128,10 +131,22 @@ class Workers(Generic[Shared]):
 
     def stream(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Takes items only as workers become free, so that they need not all be in memory."""
+        if self._client:
+            return self._on_cluster(task, items)
         if self._parallel is None:
             return (_run(task, self._shared, item, False) for item in items)
-        remote = bool(self._address) or self._processes
-        return self._parallel(delayed(_run)(task, self._shared, item, remote) for item in items)
+        return self._parallel(delayed(_run)(task, self._shared, item, self._processes) for item in items)
+
+    def _on_cluster(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        sent: deque[Any] = deque()
+        ahead = _TASKS_AHEAD * max(1, sum(self._client.nthreads().values()))
+        for item in items:
+            with catch_warnings(action="ignore", category=UserWarning):
+                sent.append(self._client.submit(_run_parcel, task, self._shared, _Parcel(item), pure=False))
+            if len(sent) >= ahead:
+                yield sent.popleft().result()
+        while sent:
+            yield sent.popleft().result()
 
     def map(self, task: Callable[[Shared, Item], Result], items: Iterable[Item]) -> list[Result]:
         return list(self.stream(task, items))

@@ -38,27 +38,26 @@ def recordings():
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A project in which every stage has run, with every learner, in this process."""
-    from ecgpipe.report.compare import compare
-    from ecgpipe.report.report import report
-    from ecgpipe.training.champion import crown
-
-    from ecgpipe.params import load_params
-    from tests.projects import BY_BEAT, BY_RECORD, make_project, prepare, train_in
+    from ecgpipe.params import read_params
+    from ecgpipe.pipeline.champion import champion
+    from ecgpipe.pipeline.compare import compare
+    from ecgpipe.pipeline.report import report
+    from tests.projects import BY_BEAT, BY_RECORD, SEVERAL_LABELS, make_project, prepare, train_in
 
     leaky = {
         "source": dict(BY_RECORD["source"]),
         "representation": "raw",
         "split": {"by": "beat", "validation": 80, "test": 80},
     }
-    studies = {"beats": BY_BEAT, "records": BY_RECORD, "leaky": leaky}
+    studies = {"beats": BY_BEAT, "records": BY_RECORD, "leaky": leaky, "labels": SEVERAL_LABELS}
     folder = make_project(tmp_path_factory.mktemp("trained") / "project", studies)
     with chdir(folder):
-        learners = load_params().learners
+        learners = read_params().learners
         for study in studies:
             prepare(folder, study)
             for learner in learners:
                 train_in(folder, study, learner)
-            crown(study, learners)
+            champion(study)
             compare(study)
         report()
     return folder

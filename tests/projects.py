@@ -1,19 +1,23 @@
 """Small projects on simulated patients, for tests of the stages and of DVC."""
 
+import json
 import os
 import subprocess
 import sys
 from contextlib import chdir
 from pathlib import Path
 
-from ecgpipe.training.train import train
+import pandas as pd
 
-from ecgpipe.params import load_params
+from ecgpipe.params import read_params
 from ecgpipe.pipeline.download import download
-from ecgpipe.pipeline.segment import segment_study
-from ecgpipe.pipeline.split import split_study
+from ecgpipe.pipeline.evaluate import evaluate
+from ecgpipe.pipeline.segment import segment
+from ecgpipe.pipeline.split import split
+from ecgpipe.pipeline.train import train
 from ecgpipe.project.init import edit_params, init_project
 from ecgpipe.records.simulate import write_cohort
+from ecgpipe.training.blocks import learner_block
 
 BY_BEAT = {
     "source": {
@@ -31,7 +35,28 @@ BY_RECORD = {
     "max_inputs": 12,
     "measure": "record_auc",
 }
+SEVERAL_LABELS = {
+    "source": {**BY_RECORD["source"], "manifest": "labels.csv"},
+    "external": {"elsewhere": {**BY_RECORD["source"], "watch": "elsewhere", "manifest": "labels.csv"}},
+    "leads": ["II"],
+}
 QUICK = {"generations": 4, "epochs": 4, "rounds": 10, "population_size": 8, "lengths": [51, 13]}
+
+
+def shipped_learners():
+    """The estimators of this repository's params.yaml."""
+    blocks = read_params(Path(__file__).parents[1] / "params.yaml").learners
+    return {name: learner_block(name, block).estimator for name, block in blocks.items()}
+
+
+def write_labelled_cohort(folder, patients, seed=0):
+    """manifest.csv gives each record one label, and labels.csv up to two, of which `early` means nothing."""
+    manifest = write_cohort(folder, patients=patients, seconds=50, seed=seed)
+    table = pd.read_csv(manifest)
+    table["patient"] += "x" * seed
+    table.to_csv(manifest, index=False)
+    labels = ["early", "infarction; early", "none", "infarction"] * patients
+    table.assign(label=labels[:patients]).to_csv(folder / "labels.csv", index=False)
 
 
 def make_project(folder, studies, learners=None):
@@ -44,7 +69,9 @@ def make_project(folder, studies, learners=None):
             block.update({name: value for name, value in QUICK.items() if name in block})
 
     init_project(folder)
-    write_cohort(folder / "ecgs", patients=12, seconds=50)
+    write_labelled_cohort(folder / "ecgs", 12)
+    if any("external" in study for study in studies.values()):
+        write_labelled_cohort(folder / "elsewhere", 4, seed=1)
     edit_params(folder, change)
     return folder
 
@@ -52,16 +79,16 @@ def make_project(folder, studies, learners=None):
 def prepare(folder, study, jobs=1):
     """The stages up to the split, in this process."""
     with chdir(folder):
-        settings = load_params().study(study)
-        download(study, settings.source)
-        segment_study(study, settings, jobs)
-        split_study(study, settings.split)
+        download(study)
+        segment(study, jobs)
+        split(study)
 
 
 def train_in(folder, study, learner, jobs=1):
+    """The train and evaluate stages, in this process."""
     with chdir(folder):
-        block = load_params().learner(learner)
-        train(study, learner, block.estimator, block.repeats, jobs)
+        train(study, learner, jobs)
+        evaluate(study, learner)
 
 
 def environment(**more):
@@ -91,3 +118,7 @@ def contents(folder, *parts):
     """The bytes of every file under `parts`."""
     paths = [path for part in parts for path in [folder / part, *(folder / part).rglob("*")]]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+
+
+def metrics(folder, study, learner):
+    return json.loads((folder / "metrics" / study / f"{learner}.json").read_text("utf-8"))

@@ -1,16 +1,16 @@
-"""Imports run one way, and each stage declares the code that it runs."""
+"""Imports run one way, and the plan stage sees all of the code."""
 
 import ast
+from collections import Counter
 from pathlib import PurePosixPath
 
-import pytest
 from ruamel.yaml import YAML
 
 from tests.conftest import ROOT
 
 # Each layer may import only from itself and from those above it.
 LAYERS = [
-    "errors fingerprint git jit output parallel settings console",
+    "errors fingerprint git jit output parallel params settings console",
     "records",
     "sources",
     "beats",
@@ -18,30 +18,13 @@ LAYERS = [
     "datasets",
     "evolution predictors",
     "learners",
-    "training params scoring",
+    "scoring training",
     "analysis",
     "report",
     "pipeline project",
     "cli __main__ __init__",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
-# These compute no result: they check, schedule, compile, print or write.
-PLUMBING = {
-    f"ecgpipe/{name}.py"
-    for name in (
-        "__init__",
-        "console",
-        "errors",
-        "fingerprint",
-        "git",
-        "jit",
-        "output",
-        "parallel",
-        "params",
-        "settings",
-    )
-}
-STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
 
 
 def imports(path):
@@ -69,17 +52,13 @@ def test_imports_run_one_way():
                 assert layer(imported) == "evolution" or RANK[layer(imported)] == 0, path
 
 
-@pytest.mark.parametrize("name", STAGES)
-def test_a_stage_depends_on_the_code_that_its_own_modules_import(name):
-    deps = [
-        dep for dep in STAGES[name].get("do", STAGES[name])["deps"] if dep.startswith(("ecgpipe", "stages"))
-    ]
-    files = [
-        file for dep in deps for file in [ROOT / dep, *(ROOT / dep).rglob("*.py")] if file.suffix == ".py"
-    ]
-    own = {file.relative_to(ROOT).as_posix() for file in files}
-    entry = f"stages/{name}.py"
-    assert entry in own
-    first = imports(entry) - PLUMBING
-    needed = first.union(*map(imports, first)) - PLUMBING
-    assert needed - own == set()
+def test_the_plan_stage_depends_on_all_the_code():
+    deps = set(YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]["plan"]["deps"])
+    code = {f"ecgpipe/{path.relative_to(ROOT).parts[1]}" for path in (ROOT / "ecgpipe").rglob("*.py")}
+    assert deps == code | {"stages", "constraints.txt"}
+
+
+def test_a_class_name_means_one_thing():
+    trees = [ast.parse(file.read_text("utf-8")) for file in (ROOT / "ecgpipe").rglob("*.py")]
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []

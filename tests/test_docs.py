@@ -6,6 +6,7 @@ from ruamel.yaml import YAML
 
 from docs.refresh_readme import refreshed
 from ecgpipe.params import parse_params
+from ecgpipe.pipeline.plan import check_params
 from tests.conftest import ROOT
 from tests.projects import BY_RECORD, edit_params, make_project, prepare, shell
 
@@ -29,7 +30,9 @@ def test_links_lead_somewhere():
 
 def test_the_example_studies_are_valid():
     studies = [YAML(typ="safe").load(text) for text in examples("own-data.md", "yaml")]
-    assert [len(parse_params({**each, "learners": {}, "bundled": {}}).studies) for each in studies] == [1, 2]
+    assert len(studies) > 1
+    for each in studies:
+        check_params(parse_params({"learners": {"ga": {}}, **each}))
 
 
 def test_the_example_learner_trains(tmp_path):

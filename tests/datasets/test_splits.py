@@ -23,7 +23,7 @@ def beats(patients_a_class=3):
         for n in range(patients_a_class)
         for sample in (10, 20)
     ]
-    return pd.DataFrame(rows).assign(finite=True)
+    return pd.DataFrame(rows).assign(finite=True, source="one")
 
 
 def undeclared(table):
@@ -50,9 +50,9 @@ def test_the_schema_names_the_fault_and_its_row(column, value, reason, row):
 
 
 def test_an_empty_class_is_refused():
-    with pytest.raises(InputError, match="class 'c' has no beats"):
+    with pytest.raises(InputError, match="class 'c' is missing from the train split"):
         validate_beats(beats(), list("abc"), by_beat=False)
-    with pytest.raises(InputError, match="class is missing from one"):
+    with pytest.raises(InputError, match="class 'a' is missing from the test split"):
         validate_beats(beats().drop([4, 5]), list("ab"), by_beat=False)
 
 
@@ -101,3 +101,47 @@ def test_hold_out_never_takes_the_only_patient_of_a_class():
 def test_rare_classes_are_kept_whole_and_the_rest_share_what_is_left():
     codes = np.repeat([0, 1, 2], [100, 4, 50])
     assert [(codes[rows[0]], quota) for rows, quota in even_quotas(codes, 30)] == [(1, 4), (2, 13), (0, 13)]
+
+
+def patients_in(split, table, name):
+    return set(table.loc[split == name, "patient"])
+
+
+def test_a_few_declared_test_patients_are_joined_by_drawn_ones():
+    table = undeclared(beats(12))
+    table.loc[[0, 2], "split"] = "test"
+    tested = patients_in(by_patient(table, 0.25, 0.25, np.random.default_rng(0)), table, "test")
+    assert tested > {"pa0", "pa1"}
+    assert sorted(patient[1] for patient in tested) == list("aaabbb")
+
+
+def test_a_fixed_test_set_gets_no_drawn_patients():
+    table = beats(12).assign(split="development")
+    table.loc[[0, 24], "split"] = "test"
+    assert patients_in(by_patient(table, 0.25, 0.25, np.random.default_rng(0)), table, "test") == {
+        "pa0",
+        "pb0",
+    }
+
+
+def test_patients_declared_to_train_stay_there_while_others_can_be_drawn():
+    table = undeclared(beats(12))
+    kept = table["patient"].str[2:].astype(int) < 4
+    table.loc[kept, "split"] = "train"
+    assert set(by_patient(table, 0.25, 0.25, np.random.default_rng(0))[kept]) == {"train"}
+
+
+@given(st.integers(0, 99))
+def test_a_person_in_two_sources_stays_in_one_split_and_each_source_is_tested(seed):
+    first, second = undeclared(beats(8)), undeclared(beats(8)).assign(source="two")
+    second["patient"] = second["patient"].where(second["patient"].str[2:] < "3", second["patient"] + "x")
+    table = pd.concat([first, second], ignore_index=True)
+    table["split"] = by_patient(table, 0.25, 0.25, np.random.default_rng(seed))
+    assert table.groupby("patient")["split"].nunique().max() == 1
+    assert len(table.groupby(["source", "split"])) == 6
+
+
+def test_sources_that_disagree_on_a_persons_split_are_refused():
+    table = pd.concat([beats(), beats().assign(source="two", split="test")], ignore_index=True)
+    with pytest.raises(InputError, match="'pa0' in more than one split"):
+        by_patient(table, 0.25, 0.25, np.random.default_rng(0))

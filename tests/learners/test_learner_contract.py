@@ -9,9 +9,8 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from ecgpipe.learners import BackpropClassifier, DownsampleClassifier
 from ecgpipe.learners.baseline import binned, export_trees
-from ecgpipe.params import load_params
 from ecgpipe.predictors.file import read_model, write_model
-from tests.conftest import ROOT
+from tests.projects import shipped_learners
 
 SMALL = {
     "baseline": {"rounds": 20, "learning_rate": 0.3},
@@ -25,8 +24,8 @@ SMALL = {
     "topology": {"generations": 2, "population_size": 6},
 }
 LEARNERS = {
-    name: block.estimator.set_params(**SMALL.get(name.split("_")[0] if "topology" in name else name, {}))
-    for name, block in load_params(ROOT / "params.yaml").learners.items()
+    name: estimator.set_params(**SMALL.get(name.split("_")[0] if "topology" in name else name, {}))
+    for name, estimator in shipped_learners().items()
 }
 every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)
 X, y = make_classification(400, 12, n_informative=6, n_classes=3, class_sep=2, random_state=0)

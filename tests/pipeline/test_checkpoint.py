@@ -5,11 +5,11 @@ import pytest
 
 from ecgpipe.learners import GeneticClassifier
 from ecgpipe.training.checkpoint import FOLDER, Checkpointer
-from ecgpipe.training.fit import Material, fit
+from ecgpipe.training.fit import TrainingSet, fit
 
 X = np.random.default_rng(0).normal(size=(60, 4)).astype(np.float32)
 y = (X[:, 0] > 0).astype(int)
-GIVEN = Material(X, y, X, y, 0.5, None, None)
+GIVEN = TrainingSet(X, y, X, y, 0.5, None, None)
 LEARNER = GeneticClassifier(generations=3)
 
 
@@ -23,7 +23,7 @@ def a_checkpoint_is_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("ECGPIPE_CHECKPOINT_S", "0")
     monkeypatch.setattr("ecgpipe.fingerprint.PACKAGE", tmp_path)
     (tmp_path / "code.py").write_text("one = 1")
-    fit(GIVEN, (LEARNER, monitor()))
+    fit(GIVEN, LEARNER, monitor())
 
 
 def test_it_serves_the_same_run_with_any_number_of_workers():

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from ecgpipe.project.init import edit_params
+from tests.conftest import ROOT
 from tests.projects import contents, environment, shell
 
 distributed = pytest.importorskip("distributed")
@@ -63,7 +64,8 @@ def test_records_candidates_and_repeats_give_identical_results_on_a_cluster(copy
         shell(copy, f"python -m stages.{stage}", ECGPIPE_DASK=address)
         assert tasks_done(client) > before, stage
     assert contents(copy, "data", "metrics") == local
-    with (copy / "ecgpipe/beats/shape.py").open("a") as source:
+    shutil.copytree(ROOT / "ecgpipe", copy / "ecgpipe")
+    with (copy / "ecgpipe/features/shape.py").open("a") as source:
         source.write("EDITED = True\n")
     assert "has other ecgpipe code" in shell(
         copy, "python -m stages.segment beats", ok=False, ECGPIPE_DASK=address

@@ -8,12 +8,16 @@ from ruamel.yaml import YAML
 
 from ecgpipe.datasets.study import SplitSettings, Study
 from ecgpipe.errors import InputError
-from ecgpipe.params import load_params, parse_params
-from ecgpipe.sources import KINDS
+from ecgpipe.params import parse_params
+from ecgpipe.pipeline.plan import check_params
+from ecgpipe.pipeline.stamps import STUDY_SETTINGS
+from ecgpipe.sources.kinds import KINDS
+from ecgpipe.training.blocks import learner_block
 from tests.conftest import ROOT
+from tests.projects import shipped_learners
 
 DOCUMENT = YAML(typ="safe").load(ROOT / "params.yaml")
-LEARNERS = load_params(ROOT / "params.yaml").learners
+LEARNERS = shipped_learners()
 
 
 @pytest.mark.parametrize(
@@ -36,6 +40,13 @@ LEARNERS = load_params(ROOT / "params.yaml").learners
         ("studies.infarction.source.ecg_id_belw", 9, "Did you mean 'ecg_id_below'?"),
         ("studies.holter_by_beat.augment", ["leads"], "needs a split by patient"),
         ("studies.my study; rm", {}, "cannot name a study"),
+        ("learners", {}, "`learners` in params.yaml is empty"),
+        ("learners.champion", {}, "needs another name"),
+        ("studies.holter.sources", {"more": {"kind": "qtdb"}}, "either `source`, or several"),
+        ("studies.rhythm.external", {"kind": "qtdb"}, "should give each source a name"),
+        ("studies.rhythm.external.ptb-xl.lede", "I", "studies.rhythm.external.ptb-xl.lede is no setting"),
+        ("studies.arrhythmia.classify", "records", "needs labels for whole records"),
+        ("studies.holter.source", {"kind": "annotated"}, "or give `watch`"),
         ("studys", {}, "Did you mean 'studies'?"),
     ],
 )
@@ -44,14 +55,14 @@ def test_a_mistake_is_named(key, value, message):
     *parents, name = key.split(".")
     reduce(dict.__getitem__, parents, document)[name] = value
     with pytest.raises(InputError) as error:
-        parse_params(document)
+        check_params(parse_params(document))
     assert message in str(error.value)
 
 
 def test_a_suffixed_block_is_the_same_learner_with_other_settings():
-    params = parse_params({**DOCUMENT, "learners": {"ga_large": {"population_size": 500}}})
-    assert params.learner("ga_large").estimator.population_size == 500
-    assert type(params.learner("ga_large").estimator).__name__ == "GeneticClassifier"
+    estimator = learner_block("ga_large", {"population_size": 500}).estimator
+    assert estimator.population_size == 500
+    assert type(estimator).__name__ == "GeneticClassifier"
 
 
 def test_every_study_setting_is_documented():
@@ -62,6 +73,17 @@ def test_every_study_setting_is_documented():
 
 @pytest.mark.parametrize("block", LEARNERS)
 def test_every_learner_setting_is_explained(block):
-    kind = type(LEARNERS[block].estimator)
+    kind = type(LEARNERS[block])
     explained = "\n".join(inspect.getdoc(parent) or "" for parent in kind.__mro__)
     assert [field.name for field in fields(kind) if field.name not in explained] == []
+
+
+def test_a_name_may_start_with_a_digit_and_bundled_may_be_left_out():
+    params = parse_params({"studies": {"2024_cohort": DOCUMENT["studies"]["holter"]}, "learners": {"ga": {}}})
+    check_params(params)
+    assert params.bundled == {}
+
+
+def test_every_study_setting_reruns_some_stage():
+    stamped = {key.partition(".")[0] for keys in STUDY_SETTINGS.values() for key in keys}
+    assert stamped | {"note"} == set(Study.model_fields)

@@ -10,16 +10,18 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.metadata import version
 
 import psutil
 import pytest
+from ruamel.yaml import YAML
 
-from ecgpipe.errors import InputError
+from ecgpipe import InputError, load_model
 from ecgpipe.project.init import edit_params, init_project
 from tests.conftest import ROOT
 from tests.projects import BY_RECORD, contents, environment, make_project, shell
 
-RESULTS = ("dvc.lock", "metrics", "data")
+RESULTS = ("dvc.lock", "watched.json", "metrics", "data")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and shell")
 
 
@@ -40,12 +42,17 @@ def project(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / finished.name)
 
 
+def results(folder):
+    """The files' bytes. The order of the stages in dvc.lock is whichever DVC first met them in."""
+    return contents(folder, *RESULTS) | {"dvc.lock": YAML(typ="safe").load(folder / "dvc.lock")}
+
+
 def stages_run(output):
     return set(re.findall(r"Running stage '([^']+)'", output))
 
 
 def test_a_second_run_does_nothing_although_bytecode_was_written(project):
-    assert list(project.glob("ecgpipe/learners/__pycache__"))
+    assert list(project.glob("stages/__pycache__"))
     assert stages_run(shell(project, "dvc repro")) == set()
     assert "up to date" in shell(project, "ecgpipe repro")
     assert shell(project, "git status --short") == ""
@@ -54,13 +61,61 @@ def test_a_second_run_does_nothing_although_bytecode_was_written(project):
 def test_a_parallel_run_leaves_what_a_serial_one_does(finished, tmp_path):
     folder = new_project(tmp_path)
     output = shell(folder, "ecgpipe repro --jobs 2")
-    assert re.search(r"started train@own-backprop\s+started train@own-ga", output)
-    assert contents(folder, *RESULTS) == contents(finished, *RESULTS)
+    assert re.search(r"started train@own-(backprop|ga)\s+started train@own-", output)
+    assert results(folder) == results(finished)
 
 
 def test_one_learners_parameter_reruns_only_that_learner(project):
     output = shell(project, "dvc exp run -S learners.ga.generations=9")
-    assert stages_run(output) == {"train@own-ga", "champion@own", "compare@own", "report"}
+    assert stages_run(output) == {
+        "plan",
+        "train@own-ga",
+        "evaluate@own-ga",
+        "champion@own",
+        "compare@own",
+        "report",
+    }
+
+
+def test_another_measure_retrains_nothing(project):
+    output = shell(project, "dvc exp run -S studies.own.measure=record_f1")
+    assert stages_run(output) == {
+        "plan",
+        "evaluate@own-backprop",
+        "evaluate@own-ga",
+        "champion@own",
+        "compare@own",
+        "report",
+    }
+
+
+def test_recordings_stay_out_of_git(project):
+    edit_params(project, lambda params: params["studies"]["own"]["source"].update(simulated=False))
+    (project / "loose.edf").touch()
+    shell(project, "dvc exp run --name real")
+    shell(project, "git add --all && git commit -m more")
+    files = shell(project, "git log --all --name-only --format=").split()
+    assert "metrics/own/ga.json" in files
+    assert [name for name in files if name.startswith(("ecgs", "loose", "ecgpipe"))] == []
+
+
+def test_dvc_metrics_read_as_a_leaderboard(project):
+    lines = shell(project, "dvc metrics show").splitlines()
+    assert lines[0].split() == ["Path", "simulated", "test", "validation"]
+    assert len([line for line in lines if line.startswith("metrics/own/")]) == 3
+
+
+def test_a_model_can_be_fetched_by_version(project, tmp_path):
+    model = "data/models/own/champion.safetensors"
+    shell(
+        project,
+        f'dvc remote add --default store "{tmp_path / "store"}" && git commit -am remote && git tag v1',
+    )
+    shell(project, "dvc push champion@own && dvc exp run -S learners.backprop.epochs=9")
+    shutil.rmtree(project / ".dvc/cache")
+    shell(tmp_path, f'dvc get "{project}" {model} --rev v1 --out fetched')
+    size = json.loads(shell(project, "git show v1:metrics/own/champion.json"))["model_size"]
+    assert load_model(tmp_path / "fetched").predictor.size == size
 
 
 def test_a_typo_stops_the_first_stage_with_a_suggestion(tmp_path):
@@ -76,7 +131,7 @@ def test_a_typo_stops_the_first_stage_with_a_suggestion(tmp_path):
 def test_editing_a_listed_file_or_the_manifest_reruns_the_study(project, name, addition):
     with (project / "ecgs" / name).open("a") as file:
         file.write(addition)
-    assert {"download@own", "segment@own"} <= stages_run(shell(project, "dvc repro --dry"))
+    assert {"download@own", "segment@own"} <= stages_run(shell(project, "dvc repro split@own"))
 
 
 @posix_only
@@ -85,8 +140,9 @@ def test_the_worked_session_in_the_docs(finished, tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/experiments.md").read_text("utf-8"), re.DOTALL)
     outputs = {line: shell(project, line) for block in blocks for line in block.splitlines()}
     assert "population_size: 80" in (project / "params.yaml").read_text("utf-8")
-    assert "metrics/own/ga.json" in outputs["dvc metrics diff HEAD~1 HEAD"]
-    assert "backprop.json" not in outputs["dvc metrics diff HEAD~1 HEAD"]
+    assert "metrics/own/ga.yaml" in shell(project, "dvc metrics diff --all HEAD~1 HEAD")
+    assert "backprop" not in outputs["dvc metrics diff HEAD~1 HEAD"]
+    assert "Validation then" in outputs["ecgpipe results sweep-2"]
     assert re.search(r"\| backprop .*\| \+0\.000 ", outputs["ecgpipe results HEAD~1"])
     assert re.search(r"sweep-1\].* 20\s", next(text for line, text in outputs.items() if "exp show" in line))
     assert stages_run(shell(project, "dvc repro --dry")) == set()
@@ -118,7 +174,7 @@ class MyClassifier(BackpropClassifier):
 
 
 def test_a_new_learner_is_a_module_and_a_block_and_its_failure_spares_the_others(project):
-    (project / "ecgpipe/learners/mine.py").write_text(NEW_LEARNER)
+    (project / "learners/mine.py").write_text(NEW_LEARNER)
     edit_params(
         project, lambda params: params.update(learners={"mine": {"fail": True}, "backprop": {"epochs": 2}})
     )
@@ -156,6 +212,16 @@ def stage_processes(parent):
 
 
 @posix_only
+def test_an_edit_while_a_stage_runs_fails_it_and_is_not_taken_for_done(project):
+    edit_params(project, lambda params: params["learners"]["ga"].update(generations=3000))
+    run = start(project, "dvc", "repro", "--single-item", "train@own-ga", ECGPIPE_CHECKPOINT_S="0")
+    wait_for((project / ".checkpoints/own-ga-0").exists)
+    edit_params(project, lambda params: params["learners"]["ga"].update(generations=7))
+    assert run.wait(120) != 0
+    assert "train@own-ga" in stages_run(shell(project, "dvc repro train@own-ga"))
+
+
+@posix_only
 def test_ctrl_c_leaves_no_process_behind(project):
     edit_params(project, lambda params: params["learners"]["ga"].update(generations=10**7))
     run = start(project, "ecgpipe", "repro", "--jobs", "2")
@@ -189,7 +255,7 @@ def test_killing_each_kind_of_stage_changes_no_result(finished, project):
             os.killpg(run.pid, signal.SIGKILL)
         run.wait()
         shell(project, "dvc repro --no-run-cache")
-        assert contents(project, *RESULTS) == contents(finished, *RESULTS), stage
+        assert results(project) == results(finished), stage
 
 
 @posix_only
@@ -199,7 +265,7 @@ def test_a_full_disk_is_one_clear_error_and_changes_no_result(finished, project)
         assert output.splitlines()[-1].startswith("Error: ")
         assert "Traceback" not in output
     shell(project, "dvc repro --no-run-cache")
-    assert contents(project, *RESULTS) == contents(finished, *RESULTS)
+    assert results(project) == results(finished)
 
 
 @posix_only
@@ -214,6 +280,16 @@ def test_a_killed_search_resumes_to_the_identical_result(project):
     assert "Resuming" in shell(project, "python -m stages.train ga own")
     assert contents(project, "data/models", "metrics") == undisturbed
     assert not (project / ".checkpoints/own-ga-0").exists()
+
+
+def test_a_project_holds_no_copy_of_the_package_and_names_no_file_that_it_lacks(tmp_path):
+    init_project(tmp_path)
+    assert not (tmp_path / "ecgpipe").exists()
+    assert f"ecgpipe=={version('ecgpipe')}" in (tmp_path / "requirements.txt").read_text("utf-8")
+    for name in shell(tmp_path, "git ls-files").split():
+        assert not re.search(r"\b(docs|ecgpipe|tests)/|constraints", (tmp_path / name).read_text("utf-8")), (
+            name
+        )
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -3,9 +3,9 @@ import shutil
 from contextlib import chdir
 
 import pytest
-from ecgpipe.report.report import report
 
 from ecgpipe.errors import InputError
+from ecgpipe.pipeline.report import report
 from ecgpipe.report.leaderboard import boards, results_text
 from ecgpipe.report.tables import markdown
 from tests.browser import browser, page  # noqa: F401

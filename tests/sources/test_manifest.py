@@ -40,10 +40,10 @@ def read(tmp_path):
 )
 def test_ways_to_save_one_manifest(read, tmp_path, text):
     assert read(text) == [
-        Entry(tmp_path / "ecg/a.csv", "P01", "MI", "train", 250),
-        Entry(tmp_path / "ecg/b.csv", "P01", "MI", "train", 511.25),
-        Entry(tmp_path / "ecg/rec", "007", "healthy", "validation", None),
-        Entry(tmp_path / "ecg/é.csv", "Zoë K", "healthy", None, None),
+        Entry(tmp_path / "ecg/a.csv", "P01", ("MI",), "train", 250),
+        Entry(tmp_path / "ecg/b.csv", "P01", ("MI",), "train", 511.25),
+        Entry(tmp_path / "ecg/rec", "007", ("healthy",), "validation", None),
+        Entry(tmp_path / "ecg/é.csv", "Zoë K", ("healthy",), None, None),
     ]
 
 
@@ -53,7 +53,7 @@ def test_accents_match_in_either_unicode_form(read):
 
 def test_similar_names_that_differ_stay_apart(read):
     entries = read("file,patient,label\necg/a.csv,1-11,ST+\necg/b.csv,11-1,ST-\necg/c.csv,111,none\n")
-    assert [(entry.patient, entry.label) for entry in entries] == [
+    assert [(entry.patient, *entry.labels) for entry in entries] == [
         ("1-11", "ST+"),
         ("11-1", "ST-"),
         ("111", "none"),
@@ -101,3 +101,10 @@ def test_what_could_leak_or_mislabel_is_refused_with_its_rows(read, row, message
 def test_a_bad_header_or_file(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_cell_may_hold_several_labels_in_any_order_and_case(read):
+    entries = read(
+        "file,patient,labels\necg/a.csv,1,MI; CD\necg/b.csv,2,cd|MI|\necg/c.csv,3,None\necg/rec,4,CD\n"
+    )
+    assert [entry.labels for entry in entries] == [("CD", "MI"), ("CD", "MI"), (), ("CD",)]
