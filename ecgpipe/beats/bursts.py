@@ -19,13 +19,12 @@ _TWIN, _TWIN_REACH = 0.9, 40
 _BLOCK = 1024
 
 
-def _spoilt(windows: np.ndarray, extra: np.ndarray) -> np.ndarray:
+def _spoilt(windows: np.ndarray, extra: np.ndarray, least_height: float) -> np.ndarray:
     (height,) = local_quantiles(np.ptp(windows[:, _QRS], axis=1), 30, 0.5)
     roughness = median(np.abs(np.diff(windows, 2)), axis=1) / np.where(height > 0, height, 1) + 1e-4
     excess = roughness / local_quantiles(roughness, 30, 0.3)[0]
-    rough = np.flatnonzero(
-        ((excess > _ROUGH) & (roughness > _HARMLESS)) | ((excess > _ROUGH_IF_EXTRA) & extra)
-    )
+    harmful = roughness * height > _HARMLESS * np.maximum(height, least_height)
+    rough = np.flatnonzero(((excess > _ROUGH) & harmful) | ((excess > _ROUGH_IF_EXTRA) & extra))
     shapes = detrended(windows[:, _SHAPE])
     shapes /= np.sqrt(energy(shapes))[:, None]
     apart = np.abs(rough[:, None] - np.arange(len(windows)))
@@ -33,7 +32,7 @@ def _spoilt(windows: np.ndarray, extra: np.ndarray) -> np.ndarray:
     return rough[~twins.any(axis=1)]
 
 
-def spoilt_by_bursts(lead: np.ndarray, fs: float, peaks: np.ndarray) -> np.ndarray:
+def spoilt_by_bursts(lead: np.ndarray, fs: float, peaks: np.ndarray, least_height: float) -> np.ndarray:
     """Those of the peaks that are such detections."""
     if len(peaks) < 3:
         return peaks[:0]
@@ -42,7 +41,13 @@ def spoilt_by_bursts(lead: np.ndarray, fs: float, peaks: np.ndarray) -> np.ndarr
     extra[[0, -1]] = False
     blocks = np.array_split(np.arange(len(peaks)), -(-len(peaks) // _BLOCK))
     spoilt = [
-        rows[_spoilt(cut(lead[None], fs, peaks[rows], _SPAN_S, _LENGTH, _CUTOFF_HZ)[:, 0], extra[rows])]
+        rows[
+            _spoilt(
+                cut(lead[None], fs, peaks[rows], _SPAN_S, _LENGTH, _CUTOFF_HZ)[:, 0],
+                extra[rows],
+                least_height,
+            )
+        ]
         for rows in blocks
     ]
     return peaks[np.concatenate(spoilt)]

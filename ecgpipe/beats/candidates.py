@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecgpipe.beats.pulses import on_square_pulses
 from ecgpipe.beats.sliding import convolve, hann
 from ecgpipe.jit import kernel
 
@@ -26,6 +27,7 @@ BLOCK = 1 << 15  # Working samples filtered at a time: few enough to stay in the
 INTEGRAL_WEIGHT = 0.12
 CURVATURE_WEIGHT = 0.5
 SWING_WEIGHT = 0.38
+SHARPNESS_HZ = 120.0
 
 
 class Candidates(NamedTuple):
@@ -34,6 +36,8 @@ class Candidates(NamedTuple):
     time: np.ndarray
     strength: np.ndarray
     curvature: np.ndarray
+    sharpness: np.ndarray
+    """Curvature over strength, as if at SHARPNESS_HZ: about 0.7 for a narrow QRS, and 0.4 for a T wave."""
     top_time: np.ndarray
     bottom_time: np.ndarray
     uprightness: np.ndarray
@@ -63,12 +67,16 @@ def find_candidates(signal: np.ndarray, fs: float) -> Candidates:
         places = np.flatnonzero(rising[:-1] > rising[1:]) + 1
         own = places[(places >= first) & (places < last)]
         rows = _describe_peaks(integral, wave, own, round(PEAK_SEARCH_S * rate))
-        rows = rows[:, (rows[4] > 0) & (rows[5] > rows[6])]
+        rows = rows[:, (rows[4] > 0) & (rows[5] > rows[6]) & ~on_square_pulses(slope, own, rate)]
         time, top_time, bottom_time = ((rows[:3] + origin) * step + (step - 1) / 2) / fs
         height, curvature, top, bottom = rows[3:]
         swing = top - bottom
         strength = height**INTEGRAL_WEIGHT * curvature**CURVATURE_WEIGHT * swing**SWING_WEIGHT
-        found.append(np.array([time, strength, curvature, top_time, bottom_time, (top + bottom) / swing]))
+        sharpness = (
+            curvature / strength * (rate / SHARPNESS_HZ) ** (2 - 2 * CURVATURE_WEIGHT - INTEGRAL_WEIGHT)
+        )
+        uprightness = (top + bottom) / swing
+        found.append(np.array([time, strength, curvature, sharpness, top_time, bottom_time, uprightness]))
     return Candidates(*np.concatenate(found, axis=1))
 
 

@@ -24,6 +24,8 @@ class Evidence(NamedTuple):
     """The swing over the median size of the band-passed signal nearby: 2.8 for a sine, about 6 in noise."""
     likeness: np.ndarray
     """The best correlation with a neighbouring detection."""
+    agreement: np.ndarray
+    """The mean correlation with the neighbouring detections. It is near 0 if they fall on mere noise."""
     balance: np.ndarray
     """The gentler of the steepest rise and fall, over the steeper. A step only goes one way."""
     sharpness: np.ndarray
@@ -56,7 +58,7 @@ def measure_beats(signal: np.ndarray, fs: float, peaks: np.ndarray) -> Evidence:
         found[:, own] = (
             swing / step,
             swing / np.maximum(nearby[:, nearby.shape[1] // 2], 1e-3 * swing + TINY),
-            _likeness(unit),
+            *_likeness(unit),
             np.minimum(_balance(levels[middle], 1), _balance(levels[middle], stride)),
             swing / (np.ptp(levels, axis=0) + TINY),
             np.linalg.norm(np.diff(unit, axis=0), axis=0) * rate / (2 * np.pi),
@@ -75,10 +77,12 @@ def _balance(levels: np.ndarray, stride: int) -> np.ndarray:
     return np.minimum(rise, fall) / (np.maximum(abs(rise), abs(fall)) + TINY)
 
 
-def _likeness(unit: np.ndarray) -> np.ndarray:
-    best = np.zeros(unit.shape[1])
+def _likeness(unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    best, total, count = np.zeros((3, unit.shape[1]))
     for apart in range(1, NEIGHBOURS + 1):
         correlation = np.einsum("ij,ij->j", unit[:, apart:], unit[:, :-apart])
-        best[apart:] = np.maximum(best[apart:], correlation)
-        best[:-apart] = np.maximum(best[:-apart], correlation)
-    return best
+        for side in (slice(apart, None), slice(-apart)):
+            best[side] = np.maximum(best[side], correlation)
+            total[side] += correlation
+            count[side] += 1
+    return best, total / np.maximum(count, 1)

@@ -27,15 +27,19 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecgpipe.beats.candidates import FLAT_S, Candidates, find_candidates
+from ecgpipe.beats.candidates import FLAT_S, find_candidates
 from ecgpipe.beats.decisions import choose_beats
-from ecgpipe.beats.sliding import convolve
+from ecgpipe.beats.fast_runs import in_fast_runs
+from ecgpipe.beats.hum import without_hum
+from ecgpipe.beats.standstill import without_p_waves
 from ecgpipe.errors import InputError
+from ecgpipe.jit import kernel
 
 LOWEST_FS = 50.0
 HIGHEST_FS = 100_000.0
 SHORTEST_RR_S = 0.2
-POLARITY_BEATS = 31
+SHORTEST_FAST_RR_S = 0.1
+POLARITY_NEIGHBOURS = 15
 POLARITY_BIAS = 0.2
 
 
@@ -45,12 +49,16 @@ def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
     signal: one lead, in any unit and either polarity. NaN marks missing samples.
     fs: samples per second, from 50 to 100,000.
     """
-    lead = checked_lead(signal, fs)
-    peaks = find_candidates(lead, float(fs))
-    beats = choose_beats(peaks)
-    times = _drop_crowded(_r_peak_times(peaks, beats), peaks.strength[beats])
-    samples = np.rint(times * float(fs)).astype(np.int64)
-    return _on_signal(samples, lead, float(fs))
+    lead, fs = checked_lead(signal, fs), float(fs)
+    lead = without_hum(lead, fs)
+    peaks = find_candidates(lead, fs)
+    fast = in_fast_runs(peaks.time, peaks.strength, peaks.sharpness, peaks.uprightness)
+    beats = choose_beats(peaks, fast)
+    times, kept = _r_peak_times(
+        peaks.top_time, peaks.bottom_time, peaks.uprightness, peaks.strength, fast, beats
+    )
+    samples = np.rint(times * fs).astype(np.int64)
+    return _on_signal(without_p_waves(lead, fs, samples, peaks.strength[kept]), lead, fs)
 
 
 def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
@@ -65,15 +73,11 @@ def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
         raise InputError("The signal must be one lead: a flat sequence of numbers.") from error
     if lead.dtype.kind not in "fiu":
         raise InputError(f"The signal must hold real numbers, not {lead.dtype}. Mark gaps with NaN.")
+    if lead.ndim == 2 and 1 in lead.shape:
+        lead = lead.reshape(-1)
     if lead.ndim != 1:
         raise InputError(f"The signal must be one lead, of shape (samples,), not {lead.shape}. Pick a lead.")
     return lead
-
-
-def _drop_crowded(times: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    """Moving onto their peaks can bring two detections too close. The stronger stays."""
-    first = np.flatnonzero(np.diff(times) < SHORTEST_RR_S)
-    return np.delete(times, first + (strength[first] >= strength[first + 1]))
 
 
 def _on_signal(samples: np.ndarray, lead: np.ndarray, fs: float) -> np.ndarray:
@@ -88,8 +92,39 @@ def _on_signal(samples: np.ndarray, lead: np.ndarray, fs: float) -> np.ndarray:
     return samples[np.isfinite(values) & (flat[0] == flat[1])]  # A clean spike is flat on both sides.
 
 
-def _r_peak_times(peaks: Candidates, beats: np.ndarray) -> np.ndarray:
-    """Each beat's largest deflection. Near a tie it follows its neighbours, so that RR stays steady."""
-    uprightness = peaks.uprightness[beats]
-    upright = uprightness + POLARITY_BIAS * np.sign(convolve(uprightness, np.ones(POLARITY_BEATS))) > 0
-    return np.where(upright, peaks.top_time[beats], peaks.bottom_time[beats])
+@kernel
+def _r_peak_times(
+    top_time: np.ndarray,
+    bottom_time: np.ndarray,
+    uprightness: np.ndarray,
+    strength: np.ndarray,
+    fast: np.ndarray,
+    beats: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The time of each beat's largest deflection, and the beats that remain.
+
+    Near a tie between top and bottom a beat follows its neighbours, so that RR stays steady.
+    If two beats come too close by moving onto their peaks, only the stronger remains.
+    """
+    times, kept, count = np.empty(len(beats)), np.empty(len(beats), np.int64), 0
+    around = 0.0
+    for n in range(-POLARITY_NEIGHBOURS, len(beats)):
+        if n + POLARITY_NEIGHBOURS < len(beats):
+            around += uprightness[beats[n + POLARITY_NEIGHBOURS]]
+        if n > POLARITY_NEIGHBOURS:
+            around -= uprightness[beats[n - POLARITY_NEIGHBOURS - 1]]
+        if n < 0:
+            continue
+        beat = beats[n]
+        upright = uprightness[beat] + (POLARITY_BIAS if around > 0 else -POLARITY_BIAS) > 0
+        time = top_time[beat] if upright else bottom_time[beat]
+        if count > 0:
+            before = kept[count - 1]
+            shortest = SHORTEST_FAST_RR_S if fast[beat] and fast[before] else SHORTEST_RR_S
+            if time - times[count - 1] < shortest:
+                if strength[before] >= strength[beat]:
+                    continue
+                count -= 1
+        times[count], kept[count] = time, beat
+        count += 1
+    return times[:count], kept[:count]

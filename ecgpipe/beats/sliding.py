@@ -7,6 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ecgpipe.jit import kernel
 
+TAPS_AT_ONCE = 8
+
 
 @lru_cache
 def hann(seconds: float, rate: float) -> np.ndarray:
@@ -19,29 +21,35 @@ def hann(seconds: float, rate: float) -> np.ndarray:
 def convolve(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """Filter in float32 with an odd number of taps, so that nothing is delayed. Beyond the ends lie zeros."""
     half = len(taps) // 2
-    backwards = np.zeros(-(-len(taps) // 8) * 8, np.float32)
+    backwards = np.zeros(-(-len(taps) // TAPS_AT_ONCE) * TAPS_AT_ONCE, np.float32)
     backwards[: len(taps)] = taps[::-1]
     padded = np.zeros(len(values) + len(backwards), np.float32)
     padded[half : half + len(values)] = values
     out = np.zeros(len(values), np.float32)
-    for first in range(0, len(backwards), 8):
-        _add_eight_taps(padded[first:], backwards[first:], out)
+    _add_taps(padded, backwards, out)
     return out
 
 
 @kernel
-def _add_eight_taps(values: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
-    a, b, c, d, e, f, g, h = taps[0], taps[1], taps[2], taps[3], taps[4], taps[5], taps[6], taps[7]
-    for i in range(len(out)):  # With the taps spelled out, this loop vectorises.
-        near = a * values[i] + b * values[i + 1] + c * values[i + 2] + d * values[i + 3]
-        far = e * values[i + 4] + f * values[i + 5] + g * values[i + 6] + h * values[i + 7]
-        out[i] += near + far
+def _add_taps(padded: np.ndarray, backwards: np.ndarray, out: np.ndarray) -> None:
+    for first in range(0, len(backwards), TAPS_AT_ONCE):
+        values, taps = padded[first:], backwards[first:]
+        a, b, c, d, e, f, g, h = taps[0], taps[1], taps[2], taps[3], taps[4], taps[5], taps[6], taps[7]
+        for i in range(len(out)):  # With the taps spelled out, the compiler uses vector instructions.
+            near = a * values[i] + b * values[i + 1] + c * values[i + 2] + d * values[i + 3]
+            far = e * values[i + 4] + f * values[i + 5] + g * values[i + 6] + h * values[i + 7]
+            out[i] += near + far
 
 
+@kernel
 def higher_between(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
-    """Fill `length` positions from the values at rising `places`: between two, the higher of theirs."""
-    higher = np.maximum(np.append(values[0], values), np.append(values, values[-1]))
-    return np.repeat(higher, np.diff(places, prepend=0, append=length))
+    """Fill `length` positions from the values at rising `places`. Between two places the higher holds."""
+    out = np.empty(length)
+    for n in range(len(places) + 1):
+        higher = max(values[max(n - 1, 0)], values[min(n, len(places) - 1)])
+        for i in range(places[n - 1] if n > 0 else 0, places[n] if n < len(places) else length):
+            out[i] = higher
+    return out
 
 
 def running_median(values: np.ndarray, width: int) -> np.ndarray:

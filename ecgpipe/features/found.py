@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ecgpipe.beats.hum import leads_without_hum
 from ecgpipe.beats.matching import outside
 from ecgpipe.beats.pan_tompkins import detect_beats
-from ecgpipe.beats.quality import merge_spans, unreadable_spans
+from ecgpipe.beats.quality import merge_spans, unreadable_in_leads
 from ecgpipe.beats.windows import cut, detrended, energy
 from ecgpipe.errors import InputError
 from ecgpipe.features.plausibility import require_plausible
@@ -61,10 +62,10 @@ def _detect(signal: np.ndarray, fs: float, first: int) -> tuple[np.ndarray, list
     """The beats of the first readable lead, from row `first` on, and each lead's unreadable spans."""
     for row in np.roll(np.arange(len(signal)), -first):
         peaks = detect_beats(signal[row], fs)
-        own = unreadable_spans(signal[row], fs, peaks)
-        if outside(peaks, own).any():
+        spans = unreadable_in_leads(signal, fs, peaks, row)
+        if outside(peaks, spans[row]).any():
             break
-    return peaks, [own if at == row else unreadable_spans(lead, fs, peaks) for at, lead in enumerate(signal)]
+    return peaks, spans
 
 
 def _shows_beats(lead: np.ndarray, fs: float, peaks: np.ndarray) -> bool:
@@ -76,6 +77,7 @@ def _shows_beats(lead: np.ndarray, fs: float, peaks: np.ndarray) -> bool:
 
 def find_beats(signal: np.ndarray, fs: float, preprocessing: Preprocessing) -> Found:
     """`signal` holds the model's own leads, in its order. Where any of them is unreadable, all are."""
+    signal = leads_without_hum(signal, fs)
     peaks, spans = _detect(signal, fs, preprocessing.detection_row)
     lost = [row for row, own in enumerate(spans) if not outside(peaks, own).any()]
     if 0 < len(lost) < len(signal):

@@ -83,8 +83,21 @@ def test_ten_seconds_from_the_first_beat(seed):
         lambda counts: counts.astype(">i2"),
         lambda counts: np.column_stack([counts, counts]).astype(np.float32)[:, 0],
         lambda counts: counts.tolist(),
+        lambda counts: counts[:, None],
+        lambda counts: counts[None],
     ],
-    ids=["inverted", "microvolts", "volts", "unsigned", "offset", "big-endian", "column", "list"],
+    ids=[
+        "inverted",
+        "microvolts",
+        "volts",
+        "unsigned",
+        "offset",
+        "big-endian",
+        "column",
+        "list",
+        "n by 1",
+        "1 by n",
+    ],
 )
 def test_same_beats_in_any_form(change):
     signal, truth = ecg(ventricular_share=0.1)
@@ -138,6 +151,17 @@ def test_p_waves_in_a_pause_are_no_beats():
     for peak in blocked:
         signal[peak - 25 : peak + 200] = np.random.default_rng(peak).normal(0, 0.01, 225)
     assert_finds(signal, np.setdiff1d(truth, blocked))
+
+
+@pytest.mark.parametrize("noise_mv", [0, 0.01])
+@pytest.mark.parametrize("width_s", [0.1, 0.2, 0.4])
+@pytest.mark.parametrize("fs", [100, 360, 500])
+def test_calibration_pulses_are_no_beats(fs, width_s, noise_mv):
+    signal, truth = ecg(11, fs, wander_mv=0)
+    signal, truth = signal[: truth[-2] + fs // 2], truth[:-1]
+    pulse = np.pad(np.ones(int(width_s * fs)), fs // 5)
+    pulse += np.random.default_rng(0).normal(0, noise_mv, len(pulse))
+    assert_finds(np.concatenate([pulse, signal, pulse, pulse]), truth + len(pulse), fs)
 
 
 def test_search_back_takes_a_weak_beat_only_where_one_is_due():

@@ -4,7 +4,7 @@ from scipy.signal import butter, sosfilt
 
 from ecgpipe import InputError, detect_beats
 from ecgpipe.beats.matching import outside
-from ecgpipe.beats.quality import unreadable_spans
+from ecgpipe.beats.quality import unreadable_in_leads, unreadable_spans
 from ecgpipe.records.simulate import Conditions, simulate
 from ecgpipe.records.wfdb_files import read_reference_beats, read_wfdb
 
@@ -85,6 +85,27 @@ def test_gaps_and_flat_or_railed_stretches(value):
     signal, _ = ecg()
     signal[20 * FS : 23 * FS] = value
     assert_marks_just(signal, 20, 23)
+
+
+@pytest.mark.parametrize("hold_s", [0.1, 0.3, 1.0])
+@pytest.mark.parametrize(("levels", "noise"), [(2, 0), (3, 0), (50, 0.01)])
+def test_an_input_that_rails_and_steps(levels, noise, hold_s):
+    rng = np.random.default_rng(0)
+    holds = np.rint(FS * (0.03 + rng.exponential(hold_s, 1000))).astype(int)
+    steps = np.repeat(rng.choice(np.linspace(-2, 2, levels), len(holds)), holds)[: len(TIME)]
+    signal, _ = ecg()
+    spans = spans_of(np.concatenate([signal, steps + noise * WHITE, signal]))
+    assert not outside(np.arange(62, 118) * FS, spans).any()
+    assert outside(np.r_[0:57, 123:179] * FS, spans).all()
+
+
+def test_a_small_lead_is_judged_by_the_others_but_must_follow_their_beats():
+    signal, _ = ecg(wander_mv=0)
+    small, dead = 0.06 * signal + 0.025 * WHITE, 0.025 * WHITE
+    peaks = detect_beats(signal, FS)
+    assert outside(peaks, unreadable_spans(small, FS, peaks)).mean() < 0.5
+    spans = unreadable_in_leads(np.array([signal, -signal, signal, small, dead]), FS, peaks, 0)
+    assert [outside(peaks, own).mean() for own in spans] == [1, 1, 1, 1, 0]
 
 
 def test_a_large_transient():
