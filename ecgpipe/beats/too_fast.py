@@ -14,10 +14,10 @@ from ecgpipe.jit import kernel
 WINDOW_S = 1.0
 FEWEST_WINDOWS = 3
 SMOOTHING_S = 0.07  # Smoothing lets narrow beats overlap even if their intervals vary a little.
-SHORTEST_PERIOD_S, LONGEST_PERIOD_S = 0.075, 0.26
+SHORTEST_PERIOD_S, LONGEST_PERIOD_S = 0.085, 0.26
 LEAST_CORRELATION = 0.6
 EVEN_SLOPE = 0.45
-ALTERNATION = 0.25
+ALTERNATION = 0.15
 COUNTED_SHARE = 0.85  # A stretch is too fast if the detections are fewer than this share of its cycles.
 
 # Ventricular flutter is nearly a sine wave. A faster sine wave is tremor or interference.
