@@ -5,15 +5,23 @@ from itertools import pairwise
 import numpy as np
 
 from ecgpipe.beats.windows import raw_beats
+from ecgpipe.features.context import context_features, edge_features
 from ecgpipe.features.dominant import align
 from ecgpipe.features.found import Found
 from ecgpipe.features.preprocessing import Part, Preprocessing
 from ecgpipe.features.rhythm import Intervals, intervals, rhythm_features
 from ecgpipe.features.shape import shape_features
 from ecgpipe.features.spectrum import spectrum_features
+from ecgpipe.features.timing import tachycardia_onset
 from ecgpipe.features.waves import wave_features
 
 BLOCK_BEATS = 600  # The dominant beat is found afresh this often, since posture changes it.
+
+
+def _by_lead(leads: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    if len(leads) == 1:
+        return leads[0]
+    return {name: np.column_stack([lead[name] for lead in leads]) for name in leads[0]}
 
 
 def _block_features(
@@ -21,11 +29,17 @@ def _block_features(
 ) -> dict[str, np.ndarray]:
     peaks = found.peaks[rows]
     named: dict[str, np.ndarray] = {}
-    if "shape" in parts or "waves" in parts:
+    if {"shape", "context", "waves"} & set(parts):
         beats = align(found.signal, found.fs, peaks, rr[rows], found.readable[rows])
+    if "shape" in parts or "context" in parts:
+        shapes = [shape_features(beats, lead, rr[rows]) for lead in range(len(found.signal))]
     if "shape" in parts:
-        by_lead = [shape_features(beats, lead, rr[rows]) for lead in range(len(found.signal))]
-        named |= {name: np.column_stack([lead[name] for lead in by_lead]) for name in by_lead[0]}
+        named |= _by_lead(shapes)
+    if "context" in parts:
+        readable = found.readable[rows]
+        named |= _by_lead(
+            [context_features(beats, lead, rr[rows], readable, own) for lead, own in enumerate(shapes)]
+        )
     if "waves" in parts:
         named |= wave_features(beats)
     if "spectrum" in parts:
@@ -41,11 +55,17 @@ def beat_features(found: Found, preprocessing: Preprocessing) -> tuple[np.ndarra
     edges = np.linspace(0, count, max(1, round(count / BLOCK_BEATS)) + 1).astype(int)
     blocks = [_block_features(found, parts, rr, slice(*edge)) for edge in pairwise(edges)]
     named |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    if "context" in parts:
+        named |= {
+            "tachycardia_onset": tachycardia_onset(rr.usual, rr.before_measured),
+            **edge_features(found),
+        }
     names = []
     for name, values in named.items():
         several = values.ndim == 2 and values.shape[1] > 1
         names += [f"{name} {lead}" for lead in preprocessing.leads or ()] if several else [name]
-    return np.column_stack([np.empty((count, 0)), *named.values()]).astype(np.float32), names
+    rows = (values.reshape(count, -1).T for values in named.values())
+    return np.ascontiguousarray(np.concatenate([np.empty((0, count)), *rows], dtype=np.float32).T), names
 
 
 def raw_values(found: Found, window_s: tuple[float, float], rows: np.ndarray | slice) -> np.ndarray:

@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ecgpipe.beats.windows import cut, detrended, energy, median
 from ecgpipe.features.rhythm import Intervals
+from ecgpipe.features.vectors import quantile
+from ecgpipe.jit import kernel
 
 RATE = 250
 START_S, STOP_S = -0.36, 0.48
 CUTOFF_HZ = 40.0
-_REACH = 10  # samples by which a beat may shift
-_ANCHORS = 160
-_SAME_SHAPE = 0.08
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 def at(seconds: float) -> int:
@@ -22,7 +19,21 @@ def at(seconds: float) -> int:
     return round((seconds - START_S) * RATE)
 
 
+LENGTH = at(STOP_S) + 1
 QRS = slice(at(-0.08), at(0.1), 2)
+_QRS_START, _QRS_STEP = QRS.start, QRS.step
+_BASELINE = slice(0, at(0.3), 5)
+_LARGEST_SHIFT = 10  # samples
+_SAMPLED_BEATS = 160
+_GOLDEN = (5**0.5 - 1) / 2
+_SAME_SHAPE, _FEWEST_ALIKE = 0.08, 0.15  # An unlikeness, and a share of the sample.
+_PREMATURE_PENALTY = 3
+_NARROW_QUANTILE = 0.8
+
+_EARLIEST_ONSET, _LATEST_END = at(-0.14), at(0.18)
+_CORE_START, _CORE_STOP = at(-0.08), at(0.08)
+_STEEP, _FLAT = np.float32(0.5), np.float32(0.09)  # Shares of the steepest slope.
+_FLAT_SAMPLES = 5  # The slope also passes through zero at the tip of each wave, but not for this long.
 
 
 @dataclass(frozen=True)
@@ -34,19 +45,47 @@ class Aligned:
     anchors: np.ndarray
     """A sample of the readable beats, which stands for them all."""
     members: np.ndarray
-    """The anchors that have the dominant shape."""
+    """The beats of that sample that have the dominant shape."""
+
+
+@kernel
+def _to_unlikeness(products: np.ndarray, row_energy: np.ndarray, column_energy: np.ndarray) -> None:
+    for i in range(len(row_energy)):
+        for j in range(len(column_energy)):
+            likeness = np.float32(2) * products[i, j] / (row_energy[i] + column_energy[j])
+            products[i, j] = max(np.float32(1) - likeness, np.float32(0))
 
 
 def unlikeness(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For each row of a and each of b: 0 if equal, 1 if unrelated, 2 if opposite."""
-    return np.maximum(1 - 2 * (a @ b.T) / (energy(a)[:, None] + energy(b)), 0)
+    table = a @ b.T
+    _to_unlikeness(table, energy(a), energy(b))
+    return table
 
 
 def _sample(rows: np.ndarray) -> np.ndarray:
-    if len(rows) <= _ANCHORS:
+    if len(rows) <= _SAMPLED_BEATS:
         return rows
     # An even stride would meet only one kind of beat in bigeminy.
-    return rows[np.unique((np.arange(_ANCHORS) * _GOLDEN % 1 * len(rows)).astype(int))]
+    return rows[np.unique((np.arange(_SAMPLED_BEATS) * _GOLDEN % 1 * len(rows)).astype(int))]
+
+
+@kernel
+def _shift_to_match(wide: np.ndarray, template: np.ndarray, windows: np.ndarray) -> None:
+    """Fill `windows` with the part of each wide window whose QRS complex best matches the template."""
+    match = np.empty(2 * _LARGEST_SHIFT + 1, np.float32)
+    for beat in range(len(wide)):
+        match[:] = 0
+        for lead in range(len(template)):
+            for i in range(template.shape[1]):
+                values, weight = wide[beat, lead, _QRS_START + i * _QRS_STEP :], template[lead, i]
+                for shift in range(2 * _LARGEST_SHIFT + 1):
+                    match[shift] += weight * values[shift]
+        best = match.argmax()
+        for lead in range(len(template)):
+            values = wide[beat, lead, best:]
+            for i in range(LENGTH):
+                windows[beat, lead, i] = values[i]
 
 
 def align(signal: np.ndarray, fs: float, peaks: np.ndarray, rr: Intervals, readable: np.ndarray) -> Aligned:
@@ -54,41 +93,46 @@ def align(signal: np.ndarray, fs: float, peaks: np.ndarray, rr: Intervals, reada
 
     The plain median would be an ectopic beat, or a mixture, wherever half the beats are ectopic.
     """
-    length = at(STOP_S) + 1
-    span = (START_S - _REACH / RATE, STOP_S + _REACH / RATE)
-    wide = cut(signal, fs, peaks, span, length + 2 * _REACH, CUTOFF_HZ)
+    span = (START_S - _LARGEST_SHIFT / RATE, STOP_S + _LARGEST_SHIFT / RATE)
+    wide = cut(signal, fs, peaks, span, LENGTH + 2 * _LARGEST_SHIFT, CUTOFF_HZ)
     anchors = _sample(np.flatnonzero(readable) if readable.any() else np.arange(len(peaks)))
 
-    shifted = sliding_window_view(wide, length, axis=2)  # (beats, leads, shifts, samples)
-    shapes = detrended(shifted[anchors, :, _REACH, QRS])
+    shapes = detrended(wide[..., _LARGEST_SHIFT:][..., QRS][anchors])
     flat = shapes.reshape(len(anchors), -1)
-    sharpness = energy(np.diff(shapes).reshape(len(anchors), -1)) / energy(flat)
-    on_time = np.exp(3 * np.minimum(rr.before - rr.usual, 0) + np.minimum(rr.before - rr.slow, 0))
-    vote = on_time[anchors] * np.minimum(sharpness / np.quantile(sharpness, 0.8), 1)
+    sharpness = energy((shapes[..., 1:] - shapes[..., :-1]).reshape(len(anchors), -1)) / energy(flat)
+    early = _PREMATURE_PENALTY * np.minimum(rr.before - rr.usual, 0) + np.minimum(rr.before - rr.slow, 0)
+    vote = np.exp(early[anchors]) * np.minimum(sharpness / quantile(sharpness, _NARROW_QUANTILE), 1)
     unlike = unlikeness(flat, flat)
-    seed = (np.exp(-unlike / _SAME_SHAPE) @ vote).argmax()
-    alike = unlike[seed] <= max(_SAME_SHAPE, np.quantile(unlike[seed], 0.15))
+    from_commonest = unlike[(np.exp(unlike / -_SAME_SHAPE) @ vote).argmax()]
+    alike = from_commonest <= max(_SAME_SHAPE, quantile(from_commonest, _FEWEST_ALIKE))
 
-    rough = median(shapes[alike])
-    probes = np.zeros((*wide.shape[1:], 2 * _REACH + 1), np.float32)
-    for shift in range(2 * _REACH + 1):
-        probes[:, QRS.start + shift : QRS.stop + shift : QRS.step, shift] = rough
-    best = (wide.reshape(len(peaks), -1) @ probes.reshape(-1, 2 * _REACH + 1)).argmax(axis=1)
-    windows = shifted[np.arange(len(peaks)), :, best]
-    windows -= median(windows[..., : at(0.3) : 5], axis=2)[..., None]
+    windows = np.empty((*wide.shape[:2], LENGTH), np.float32)
+    _shift_to_match(wide, median(shapes[alike]), windows)
+    windows -= median(windows[..., _BASELINE], axis=2)[..., None]
     return Aligned(windows, median(windows[anchors[alike]]), anchors, anchors[alike])
+
+
+@kernel
+def _bounds(slope: np.ndarray) -> tuple[int, int]:
+    steepest = slope[_CORE_START:_CORE_STOP].max()
+    first, last = _CORE_START, _CORE_STOP - 1
+    while slope[first] < _STEEP * steepest:
+        first += 1
+    while slope[last] < _STEEP * steepest:
+        last -= 1
+    onset, end, flat_for = _EARLIEST_ONSET, _LATEST_END, 0
+    for i in range(_EARLIEST_ONSET, _LATEST_END + _FLAT_SAMPLES - 1):
+        flat_for = flat_for + 1 if slope[i] < _FLAT * steepest else 0
+        flat_from = i - _FLAT_SAMPLES + 1
+        if flat_for >= _FLAT_SAMPLES and flat_from < first:
+            onset = i
+        if flat_for >= _FLAT_SAMPLES and flat_from >= last:
+            end = min(end, flat_from)
+    return onset, end
 
 
 def qrs_bounds(beat: np.ndarray) -> tuple[int, int]:
     """The columns at which the QRS complex of one (leads, samples) beat begins and ends."""
-    slope = np.sqrt(np.square(beat[:, 2:] - beat[:, :-2]).sum(axis=0))
-    slope = np.pad(slope, 1)
-    first, last = at(-0.14), at(0.18)
-    steepest = slope[at(-0.08) : at(0.08)].max()
-    # Calm must last 20 ms: the slope also passes through zero at the tip of each wave.
-    calm = sliding_window_view(slope, 5).max(axis=1) < 0.09 * steepest
-    steep = at(-0.08) + np.flatnonzero(slope[at(-0.08) : at(0.08)] >= 0.5 * steepest)
-    before, after = np.flatnonzero(calm[first : steep[0]]), np.flatnonzero(calm[steep[-1] : last])
-    return (first + int(before[-1]) + 4 if len(before) else first), (
-        steep[-1] + int(after[0]) if len(after) else last
-    )
+    slope = np.zeros(beat.shape[1], np.float32)
+    slope[1:-1] = np.sqrt(np.square(beat[:, 2:] - beat[:, :-2]).sum(axis=0))
+    return _bounds(slope)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ecgpipe.records.channels import find_lead
 
-Part = Literal["rhythm", "shape", "waves", "spectrum", "raw"]
+Part = Literal["rhythm", "shape", "context", "waves", "spectrum", "raw"]
 Classifies = Literal["beats", "records"]
 AMPLITUDE_PARTS = {"waves", "spectrum", "raw"}
 
