@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections import defaultdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ecgpipe.analysis.model import UNREADABLE, Model, Prediction
+from ecgpipe.analysis.result import Analysis
 from ecgpipe.analysis.viewer import write_viewer
 from ecgpipe.errors import InputError
 from ecgpipe.features.rhythm import clean_intervals
@@ -19,7 +21,6 @@ from ecgpipe.records.messages import about
 from ecgpipe.records.read import files_of, read_recording
 
 _OWNER = ".input"
-_NORMAL_NAMES = ("n", "normal", "norm", "healthy")
 
 
 def folder_for(file: Path, out: Path) -> Path:
@@ -57,22 +58,6 @@ def summarise(analysis: Prediction, model: Model) -> dict[str, Any]:
     return summary
 
 
-def _facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
-    model, rate = summary["model"], summary["heart_rate_bpm"]
-    notes = (
-        ", trained on simulated data" * model["simulated"]
-        + ", scored with patients leaking" * model["leaks_patients"]
-    )
-    minutes, seconds = divmod(round(summary["duration_s"]), 60)
-    return [
-        *([("Model's verdict", summary["verdict"])] if "verdict" in summary else []),
-        ("Duration", f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"),
-        ("Mean heart rate", f"{rate:.0f} a minute" if rate else "unknown"),
-        ("Unreadable", f"{summary['unreadable_s']:,.1f} s"),
-        ("Model", f"{model['study']} {model['learner']} ({model['sha256'][:8]}){notes}"),
-    ]
-
-
 def predict_file(
     model: Model, file: Path, out: Path, fs: float | None, lead: str | None, unit: str | None
 ) -> tuple[Path, dict[str, Any]]:
@@ -93,19 +78,8 @@ def predict_file(
     write_annotations(
         folder / f"{record}.ann", found.peaks[readable], labels[readable], found.fs, found.unreadable
     )
-    shown = model.preprocessing.detection_row
-    write_viewer(
-        folder / "report.html",
-        title=file.name,
-        signal=recording.signal[recording.leads.index(analysis.leads[shown])],
-        fs=found.fs,
-        lead=analysis.leads[shown],
-        in_millivolts=recording.in_millivolts,
-        samples=found.peaks,
-        labels=labels,
-        classes=model.classes,
-        normal=next((name for name in model.classes if name.lower() in _NORMAL_NAMES), None),
-        unreadable=found.unreadable,
-        facts=_facts(summary),
-    )
+    lead = analysis.leads[model.preprocessing.detection_row]
+    shown = defaultdict(lambda: None, summary, findings=[])
+    result = Analysis(recording, lead, model.classes, columns, found.unreadable, shown)
+    write_viewer(folder / "report.html", result, file.name)
     return folder, summary

@@ -1,142 +1,182 @@
-"""Write the page that shows one recording and its beats: a single HTML file that works offline."""
+"""Write the page that shows one recording: an HTML file that works offline. docs/page.md describes it."""
 
 import base64
-import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, Template
 
-UNREADABLE = "unreadable"
-POINT_BUDGET = 16_000_000
-"""A trace with more samples than this is thinned. A point takes 1.4 bytes of the page."""
-FEWEST_POINTS_PER_S = 90
-_BLOCK = 128
-"""Points that share one 8-bit scale, so that a transient or a drift costs no detail elsewhere."""
-_BLOCKS_IN_CHUNK = 1024
-"""The page decodes a chunk only when it comes into view."""
-_MISSING = 255
+from ecgpipe.analysis import page_words as words
+from ecgpipe.analysis.page_trace import PackedTrace
+from ecgpipe.analysis.page_words import UNREADABLE, Episode
+from ecgpipe.analysis.result import Analysis
 
+_NORMAL_NAMES = ("n", "normal", "norm", "healthy")
+_LEAD_IN_S, _EXCERPT_S = 2, 30  # What the page shows of an episode: from before its start, and for how long.
 # Okabe and Ito's palette, which stays distinct with every common kind of colour blindness.
 _NORMAL_COLOUR, _UNREADABLE_COLOUR = "#1f2937", "#6b7280"
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a6a00")
+_FINDING_COLOURS = {
+    "ventricular_tachyarrhythmia": "#b3261e",
+    "pause": "#6a1b9a",
+    "atrial_fibrillation": "#a85400",
+    "tachycardia": "#8a6d00",
+    "bradycardia": "#00639b",
+    "wide_qrs": "#00715a",
+}
 
 
-def write_viewer(
-    path: str | os.PathLike[str],
-    *,
-    title: str,
-    signal: np.ndarray,
-    fs: float,
-    lead: str,
-    in_millivolts: bool,
-    samples: np.ndarray,
-    labels: np.ndarray,
-    classes: Sequence[str],
-    normal: str | None,
-    unreadable: np.ndarray,
-    facts: list[tuple[str, str]],
-) -> None:
-    """Write the page for one lead. `samples` and the `unreadable` spans (start, stop) are sample numbers.
+@dataclass(frozen=True)
+class BeatClass:
+    label: str
+    name: str
+    sentence: str
+    letter: str
+    colour: str
+    abnormal: bool
+    count: int
 
-    Each of `labels` is one of `classes` or "unreadable". With `normal` None no class counts as abnormal.
-    """
-    names = [*(str(name) for name in classes if name != UNREADABLE), UNREADABLE]
-    order = np.argsort(samples, kind="stable")
-    found, which = np.unique(np.asarray(labels, dtype=str)[order], return_inverse=True)
-    kinds = np.array([names.index(name) for name in found], "<u2")[which]
-    legend = _legend(names, normal, np.bincount(kinds, minlength=len(names)))
-    spans = np.asarray(unreadable).reshape(-1, 2)
 
-    bucket = _bucket(len(signal), fs)
-    chunks, ranges = [], [np.empty((0, 2), "<f4")]
-    for points in _points(np.asarray(signal), bucket):
-        codes, bounds = _quantise(points)
-        chunks.append(_base64(codes, "u1"))
-        ranges.append(bounds)
+def write_viewer(path: str | os.PathLike[str], analysis: Analysis, title: str) -> None:
+    """Write the page. Of a trace too long for it, the rest goes into the folder `<its name>_files` beside it."""
+    path, recording, summary = Path(path), analysis.recording, analysis.summary
+    episodes = words.episodes_by_kind(summary)
+    classes, kinds = _beat_classes(analysis)
+    abnormal = {entry.label: entry.name for entry in classes if entry.abnormal}
+    cards = words.cards(summary, episodes, abnormal)
+    stretches = _stretches(analysis, episodes)
+
+    trace = PackedTrace(recording.signal, recording.fs)
+    inside = _chunks_inside(trace, episodes)
+    folder = path.with_name(f"{path.stem}_files")
+    _write_other_chunks(folder, trace, inside)
     data = {
-        "fs": float(fs),
-        "duration": len(signal) / fs,
-        "pointsPerSecond": 2 * fs / bucket,
-        "firstPointAt": (bucket - 2) / 4 / fs,
-        "block": _BLOCK,
-        "chunk": _BLOCK * _BLOCKS_IN_CHUNK,
-        "inMillivolts": bool(in_millivolts),
-        "classes": legend,
-        "ranges": _base64(np.concatenate(ranges), "<f4"),
-        "samples": _base64(np.asarray(samples)[order], "<u4"),
-        "kinds": _base64(kinds, "<u2"),
-        "unreadable": _base64(spans[np.argsort(spans[:, 0])], "<u4"),
+        **trace.layout(),
+        "folder": folder.name,
+        "fs": float(recording.fs),
+        "duration": recording.signal.shape[1] / recording.fs,
+        "leads": recording.leads,
+        "beatLead": analysis.lead,
+        "inMillivolts": bool(recording.in_millivolts),
+        "leadIn": _LEAD_IN_S,
+        "excerpt": _EXCERPT_S,
+        "classes": [vars(entry) for entry in classes],
+        "stretches": list(stretches.values()),
     }
-    template = Environment(loader=PackageLoader("ecgpipe.analysis"), autoescape=True).get_template(
-        "viewer.html"
-    )
-    parts = template.generate(
+    parts = _template().generate(
         title=title,
-        lead=lead,
-        facts=facts,
-        legend=legend,
-        has_normal=normal is not None,
-        thinned_to=round(2 * fs / bucket) if bucket > 2 else None,
+        summary=summary,
+        cards=cards,
+        classes=classes,
+        stretches=stretches,
+        thinned_to=round(trace.points_per_s) if trace.bucket > 2 else None,
+        has_folder=len(inside) < trace.chunk_count,
         data=data,
-        chunks=chunks,
+        arrays=_beat_arrays(analysis, kinds),
+        chunks=((number, _base64(trace.chunk(number))) for number in sorted(inside)),
     )
-    with Path(path).open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         file.writelines(parts)
 
 
-def _base64(values: np.ndarray, dtype: str) -> str:
-    return base64.b64encode(values.astype(dtype, copy=False).tobytes()).decode()
+@cache
+def _template() -> Template:
+    loader = PackageLoader("ecgpipe.analysis")
+    environment = Environment(loader=loader, autoescape=True, auto_reload=False, trim_blocks=True)
+    environment.globals["words"] = words
+    return environment.get_template("viewer.html")
 
 
-def _legend(names: list[str], normal: str | None, counts: np.ndarray) -> list[dict[str, object]]:
-    classes = names[:-1]
-    coloured = [name for name in classes if name != normal]
-    legend: list[dict[str, object]] = []
-    for i, name in enumerate(classes):
-        others = [other for other in classes if other != name]
-        prefixes = (name[:n] for n in (1, 2, 3) if not any(other[:n] == name[:n] for other in others))
-        legend.append(
-            {
-                "name": name,
-                "letter": name if len(name) <= 2 else next(prefixes, f"{name[0]}{i + 1}"),
-                "colour": _NORMAL_COLOUR
-                if name == normal
-                else _COLOURS[coloured.index(name) % len(_COLOURS)],
-                "abnormal": normal is not None and name != normal,
-            }
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _beat_classes(analysis: Analysis) -> tuple[list[BeatClass], np.ndarray]:
+    """The classes, with "unreadable" last, and the position among them of each beat's label."""
+    labels = [label for label in analysis.classes if label != UNREADABLE]
+    of_beats = "verdict" not in analysis.summary
+    known = words.BEATS if of_beats and set(labels) <= set(words.BEATS) else {}
+    normal = next((label for label in labels if label.lower() in _NORMAL_NAMES), None)
+    coloured = [label for label in labels if label != normal]
+    own = "A class of this model." if of_beats else "A class of whole recordings that the model reads here."
+    kinds = np.full(len(analysis.columns["label"]), len(labels), "<u2")
+    classes = []
+    for position, label in enumerate(labels):
+        members = analysis.columns["label"] == label
+        kinds[members] = position
+        colour = _NORMAL_COLOUR if label == normal else _COLOURS[coloured.index(label) % len(_COLOURS)]
+        abnormal = of_beats and normal not in (None, label)
+        name, sentence = known.get(label, (label, own))
+        classes.append(
+            BeatClass(label, name, sentence, _letter(label, labels), colour, abnormal, int(members.sum()))
         )
-    legend.append({"name": UNREADABLE, "letter": "?", "colour": _UNREADABLE_COLOUR, "abnormal": False})
-    return [entry | {"count": int(count)} for entry, count in zip(legend, counts, strict=True)]
+    unread = len(kinds) - sum(entry.count for entry in classes)
+    return [
+        *classes,
+        BeatClass(UNREADABLE, *words.UNREADABLE_MEANING, "?", _UNREADABLE_COLOUR, False, unread),
+    ], kinds
 
 
-def _bucket(length: int, fs: float) -> int:
-    """How many samples become two points. With 2, every sample is kept."""
-    return max(2, min(math.ceil(2 * length / POINT_BUDGET), int(2 * fs / FEWEST_POINTS_PER_S)))
+def _letter(label: str, labels: Sequence[str]) -> str:
+    """The shortest start of a label that no other label shares."""
+    if len(label) <= 2:
+        return label
+    starts = (label[:length] for length in (1, 2, 3))
+    unique = (start for start in starts if sum(other.startswith(start) for other in labels) == 1)
+    return next(unique, f"{label[0]}{labels.index(label) + 1}")
 
 
-def _points(signal: np.ndarray, bucket: int) -> Iterator[np.ndarray]:
-    """Chunks of the trace, a block to a row. A bucket keeps its lowest and highest sample, so peaks stay."""
-    block = bucket * _BLOCK // 2
-    for start in range(0, len(signal), block * _BLOCKS_IN_CHUNK):
-        part = signal[start : start + block * _BLOCKS_IN_CHUNK].astype(np.float32)
-        part[np.isinf(part)] = np.nan
-        if len(part) % block:
-            part = np.pad(part, (0, -len(part) % block), constant_values=np.nan)
-        if bucket > 2:
-            columns = np.ascontiguousarray(part.reshape(-1, bucket).T)
-            low, high = np.fmin.reduce(columns), np.fmax.reduce(columns)
-            rising = columns[0] <= columns[-1]
-            part = np.column_stack([np.where(rising, low, high), np.where(rising, high, low)])
-        yield part.reshape(-1, _BLOCK)
+def _beat_arrays(analysis: Analysis, kinds: np.ndarray) -> dict[str, str]:
+    """Each beat's sample and class, and class by class its probability in whole percent."""
+    columns = analysis.columns
+    shares = (np.fmax(columns[f"p_{label}"], 0) for label in analysis.classes if label != UNREADABLE)
+    return {
+        "samples": _base64(columns["sample"].astype("<u4").tobytes()),
+        "kinds": _base64(kinds.tobytes()),
+        "percents": _base64(b"".join(np.rint(100 * share).astype(np.uint8).tobytes() for share in shares)),
+    }
 
 
-def _quantise(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each point as one of 255 levels between its block's lowest and highest value, and those two values."""
-    low, high = np.fmin.reduce(blocks, axis=1), np.fmax.reduce(blocks, axis=1)
-    levels = (blocks - low[:, None]) / np.where(high > low, high - low, 1)[:, None]
-    levels *= _MISSING - 1
-    levels += 0.5
-    return np.fmin(levels, _MISSING).astype(np.uint8), np.column_stack([low, high])
+def _stretches(analysis: Analysis, episodes: Mapping[str, list[Episode]]) -> dict[str, dict[str, Any]]:
+    """Each kind of finding, and last the unreadable stretches, with its name, colour and episodes."""
+    kinds = [
+        (kind, words.meaning_of_finding(kind).name, _FINDING_COLOURS.get(kind, _NORMAL_COLOUR), own)
+        for kind, own in episodes.items()
+    ]
+    unread = [Episode(*span) for span in (analysis.unreadable / analysis.recording.fs).round(3).tolist()]
+    kinds.append((UNREADABLE, "Unreadable stretch", _UNREADABLE_COLOUR, unread))
+    return {
+        key: {"key": key, "name": name, "colour": colour, "episodes": own} for key, name, colour, own in kinds
+    }
+
+
+def _chunks_inside(trace: PackedTrace, episodes: Mapping[str, list[Episode]]) -> set[int]:
+    """The chunks that go into the page itself: all that fit, or else the first and the longest findings'."""
+    if trace.chunk_count <= trace.chunks_in_budget:
+        return set(range(trace.chunk_count))
+    longest_first = ([own[i] for i in words.longest_first(own)] for own in episodes.values())
+    inside = {0}
+    for episode in filter(None, chain.from_iterable(zip_longest(*longest_first))):
+        # Such a page also carries days of beats, so it takes only a part of the budget.
+        if len(inside) > trace.chunks_in_budget / 4:
+            break
+        times = (episode.start_s - _LEAD_IN_S, episode.start_s + _EXCERPT_S)
+        inside |= {int(time * trace.fs / trace.chunk_samples) for time in times}
+    return inside & set(range(trace.chunk_count))
+
+
+def _write_other_chunks(folder: Path, trace: PackedTrace, inside: set[int]) -> None:
+    """Each is a script, since that is the one kind of file that a browser lets a page read from disk."""
+    if folder.is_dir():
+        for stale in folder.glob("trace-*.js"):
+            stale.unlink()
+    for number in set(range(trace.chunk_count)) - inside:
+        folder.mkdir(exist_ok=True)
+        script = f'receiveChunk({number}, "{_base64(trace.chunk(number))}");'
+        (folder / f"trace-{number}.js").write_text(script, "ascii")
