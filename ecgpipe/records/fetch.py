@@ -17,12 +17,15 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.mirrors import Faulty, Source, Unreachable
+from ecgpipe.records.mirrors import Faulty, Mirror, Unavailable, Unreachable
 
 PARALLEL_DOWNLOADS = 8
 MAX_LIST_BYTES = 500 * 10**6
 _LIST = "SHA256SUMS.txt"
-_LIST_LINE = re.compile(r"([0-9a-fA-F]{64})[ \t]+\*?(?:\./)?(.+)")
+# These are older than PhysioNet's lists of SHA-256 sums, and have MD5 sums for one folder.
+_MD5_FOLDERS = {"challenge-2017": "training/"}
+_MD5_LIST, _MD5_DIGITS = "MD5SUMS", 32
+_LIST_LINE = re.compile(r"([0-9a-fA-F]{64}|[0-9a-fA-F]{32})[ \t]+\*?(?:\./)?(.+)")
 _ABANDONED_AFTER_S = 3600
 
 
@@ -36,12 +39,19 @@ def _stays_inside(path: str) -> bool:
     return not re.search(r"[\\:\x00-\x1f]", path) and all(part.strip(". ") for part in path.split("/"))
 
 
-def _sha256(path: Path) -> str | None:
+def _checksum(path: Path, like: str = "") -> str | None:
+    """The file's checksum, of the same kind as `like`. None if there is no such file."""
+    digest = hashlib.new("md5" if len(like) == _MD5_DIGITS else "sha256", usedforsecurity=False)
     try:
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(file, lambda: digest).hexdigest()
     except OSError:
         return None
+
+
+def _is_intact(path: Path, checksum: str | None) -> bool:
+    """A file with no published checksum only has to be there."""
+    return path.is_file() if checksum is None else _checksum(path, checksum) == checksum
 
 
 def _parse_list(data: bytes) -> dict[str, str]:
@@ -63,7 +73,7 @@ class Database:
         self._cache = cache_folder()
         self.folder = self._cache / name / version
         self._checksums: dict[str, str] | None = None
-        self._source = Source()
+        self._mirror = Mirror()
 
     def files(self) -> list[str]:
         """The paths that the source offers, in the order of its checksum list."""
@@ -73,11 +83,14 @@ class Database:
         """Make sure that `paths` are in the cache and intact, and return the database's folder there."""
         wanted = list(dict.fromkeys(paths))
         listed = self._listed()
-        if missing := [path for path in wanted if path not in listed]:
+        lists_all = len(next(iter(listed.values()), "")) != _MD5_DIGITS
+        if missing := [
+            path for path in wanted if path not in listed and (lists_all or not _stays_inside(path))
+        ]:
             more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
-            hint = "" if self._source.is_physionet else " ECGPIPE_MIRROR may hold only a part of it."
+            hint = "" if self._mirror.is_physionet else " ECGPIPE_MIRROR may hold only a part of it."
             raise InputError(
-                f"{self.name} {self.version} at {self._source.name} lacks "
+                f"{self.name} {self.version} at {self._mirror.name} lacks "
                 f"{', '.join(missing[:5])}{more}.{hint}"
             )
         self._sweep()
@@ -85,19 +98,19 @@ class Database:
         report(0, len(wanted))
         absent: list[str] = []
         for checked, path in enumerate(wanted, 1):
-            if _sha256(self.folder / path) == listed[path]:
+            if _is_intact(self.folder / path, listed.get(path)):
                 report(checked - len(absent), len(wanted))
             else:
                 absent.append(path)
-        self._source.cancelled.clear()
-        pool = ThreadPoolExecutor(2 if self._source.is_folder else PARALLEL_DOWNLOADS)
+        self._mirror.cancelled.clear()
+        pool = ThreadPoolExecutor(2 if self._mirror.is_folder else PARALLEL_DOWNLOADS)
         try:
-            jobs = [pool.submit(self._download, path, listed[path]) for path in absent]
+            jobs = [pool.submit(self._download, path, listed.get(path)) for path in absent]
             for done, job in enumerate(as_completed(jobs), len(wanted) - len(absent) + 1):
                 job.result()
                 report(done, len(wanted))
         finally:
-            self._source.cancelled.set()
+            self._mirror.cancelled.set()
             pool.shutdown(cancel_futures=True)
         return self.folder
 
@@ -109,51 +122,60 @@ class Database:
     def _load_list(self) -> dict[str, str]:
         """A published version never changes. A mirror may have grown, so it is asked first."""
         # Each source has its own copy, so that a partial mirror's list hides nothing of another source.
-        key = hashlib.sha256(self._source.name.encode()).hexdigest()[:16]
+        key = hashlib.sha256(self._mirror.name.encode()).hexdigest()[:16]
         copy = self._cache / ".checksums" / f"{self.name}-{self.version}-{key}.txt"
         kept = b""
         with suppress(OSError):
             seal, _, body = copy.read_bytes().partition(b"\n")
             kept = body if hashlib.sha256(body).hexdigest().encode() == seal else b""
-        if kept and self._source.is_physionet:
+        if kept and self._mirror.is_physionet:
             return _parse_list(kept)
 
-        def receive(blocks: Iterator[bytes]) -> tuple[bytes, dict[str, str]]:
-            data = bytearray()
-            for block in blocks:
-                data += block
-                if len(data) > MAX_LIST_BYTES:
-                    raise InputError(f"{_LIST} at {self._source.name} is over {MAX_LIST_BYTES:,} bytes long.")
-            return bytes(data), _parse_list(bytes(data))
-
         try:
-            data, checksums = self._source.get(f"{self.name}/{self.version}/{_LIST}", receive)
+            checksums = self._get_checksums()
         except Unreachable:
             if not kept:
                 raise
             return _parse_list(kept)
+        data = "".join(f"{checksum} {path}\n" for path, checksum in checksums.items()).encode()
         if data != kept:
             with self._staged(copy) as temporary:
                 temporary.write_bytes(hashlib.sha256(data).hexdigest().encode() + b"\n" + data)
         return checksums
 
-    def _download(self, path: str, checksum: str) -> None:
+    def _get_checksums(self) -> dict[str, str]:
+        def receive(blocks: Iterator[bytes]) -> dict[str, str]:
+            data = bytearray()
+            for block in blocks:
+                data += block
+                if len(data) > MAX_LIST_BYTES:
+                    raise InputError(f"{_LIST} at {self._mirror.name} is over {MAX_LIST_BYTES:,} bytes long.")
+            return _parse_list(bytes(data))
+
+        try:
+            return self._mirror.get(f"{self.name}/{self.version}/{_LIST}", receive)
+        except Unavailable:
+            if self.name not in _MD5_FOLDERS:
+                raise
+        folder = _MD5_FOLDERS[self.name]
+        listed = self._mirror.get(f"{self.name}/{self.version}/{folder}{_MD5_LIST}", receive)
+        return {folder + path: checksum for path, checksum in listed.items()}
+
+    def _download(self, path: str, checksum: str | None) -> None:
         target = self.folder / path
-        if _sha256(target) == checksum:  # Another run got there first.
+        if _is_intact(target, checksum):  # Another run got there first.
             return
         with suppress(OSError):
             target.unlink()
 
         def receive(blocks: Iterator[bytes]) -> None:
-            digest = hashlib.sha256()
-            with self._staged(target) as temporary, temporary.open("wb") as file:
-                for block in blocks:
-                    digest.update(block)
-                    file.write(block)
-                if digest.hexdigest() != checksum:
-                    raise Faulty(f"it does not match its checksum in {_LIST}")
+            with self._staged(target) as temporary:
+                with temporary.open("wb") as file:
+                    file.writelines(blocks)
+                if not _is_intact(temporary, checksum):
+                    raise Faulty("it does not match its checksum")
 
-        self._source.get(f"{self.name}/{self.version}/{path}", receive)
+        self._mirror.get(f"{self.name}/{self.version}/{path}", receive)
 
     @contextmanager
     def _staged(self, target: Path) -> Iterator[Path]:
@@ -166,7 +188,7 @@ class Database:
             try:
                 temporary.replace(target)
             except PermissionError:  # Windows cannot replace a file that another run is reading.
-                if _sha256(target) != _sha256(temporary):
+                if _checksum(target) != _checksum(temporary):
                     raise
         except OSError as error:
             raise InputError(

@@ -5,8 +5,10 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,6 +16,7 @@ from urllib.parse import unquote
 import pytest
 
 from ecgpipe.errors import InputError
+from ecgpipe.records import fetch as fetch_module
 from ecgpipe.records import mirrors
 from ecgpipe.records.fetch import Database
 
@@ -42,6 +45,11 @@ class Handler(BaseHTTPRequestHandler):
             return
         if fault == "silence":
             self.server.finished.wait(5)
+            return
+        if isinstance(fault, tuple):
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            self.end_headers()
             return
         if fault in ("redirect", "busy") or not file.is_file():
             self.send_response({"redirect": 302, "busy": 503}.get(fault, 404))
@@ -125,6 +133,52 @@ def test_passing_faults_are_retried(server, cache, monkeypatch, fault):
     server.faults.update({"a.dat": [fault], LIST: [fault] * (1 if fault == "redirect" else 2)})
     assert_complete(fetch())
     assert not server.faults["a.dat"] and not contents(cache / ".partial")
+
+
+def test_a_refusal_is_no_missing_file(server, monkeypatch):
+    server.faults["a.dat"] = [(403, "")]
+    with pytest.raises(InputError, match=r"refuses access to db/1\.0/a\.dat \(status 403\).*login"):
+        fetch()
+    assert server.asked.count("a.dat") == 1
+
+    bucket = f"{server.url}/moved"
+    monkeypatch.delenv("ECGPIPE_MIRROR")
+    monkeypatch.setattr(mirrors, "_BUCKET", bucket)
+    monkeypatch.setattr(mirrors, "PHYSIONET", (bucket, server.url))
+    for statuses, cause in [((403, 404), "does not have"), ((403, 403), "refuses"), ((404, 401), "refuses")]:
+        server.faults[LIST] = [(status, "") for status in statuses]
+        with pytest.raises(InputError, match=cause):
+            fetch()
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("100", [100]), ("in 100 s", [100]), ("soon", [])])
+def test_the_wait_that_a_busy_server_asks_for_is_kept(server, monkeypatch, asked, expected):
+    database, waits = Database("db", "1.0"), []
+    monkeypatch.setattr(database._mirror.cancelled, "wait", waits.append)
+    server.faults[LIST] = [(429, formatdate(time.time() + 100, usegmt=True) if "in" in asked else asked)]
+    assert database.files() == list(FILES)
+    assert [wait for wait in waits if wait] == pytest.approx(expected, rel=0.5)
+
+
+def test_a_long_wait_is_left_to_the_user(server):
+    server.faults[LIST] = [(503, "3600")]
+    with pytest.raises(InputError, match=r"a wait of 60 minutes\. Run again"):
+        fetch()
+    assert server.asked == [LIST]
+
+
+def test_a_database_with_only_md5_sums_for_one_folder(server, monkeypatch):
+    monkeypatch.setattr(fetch_module, "_MD5_FOLDERS", {"db": "sub/"})
+    (server.root / "db/1.0" / LIST).unlink()
+    (server.root / "db/1.0/sub/MD5SUMS").write_text(f"{hashlib.md5(b'header').hexdigest()}  ./b c#.hea\n")
+    server.faults.update({"sub/b c#.hea": ["corrupt"], "a.dat": ["drop"]})
+    assert_complete(fetch())
+    for path, cause in (("absent", "does not have"), ("../out", "lacks")):
+        with pytest.raises(InputError, match=cause):
+            fetch([path])
+    server.shutdown()
+    server.server_close()
+    assert_complete(fetch())
 
 
 def test_a_corrupt_file_is_never_kept_and_the_next_run_carries_on(server, cache):
