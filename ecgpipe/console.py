@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -32,6 +33,9 @@ def collect_garbage_rarely() -> None:
 
 
 def new_app(help: str | None = None) -> typer.Typer:
+    # Redirected output on Windows is in a code page, which cannot hold every file's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     return typer.Typer(help=help, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
