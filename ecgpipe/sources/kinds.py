@@ -7,6 +7,7 @@ from ecgpipe.settings import check
 from ecgpipe.sources.annotated import Annotated
 from ecgpipe.sources.base import Source
 from ecgpipe.sources.challenge2017 import Challenge2017
+from ecgpipe.sources.headers import Headers
 from ecgpipe.sources.manifest import Manifest
 from ecgpipe.sources.ptbxl import PtbXl
 from ecgpipe.sources.qtdb import QtDb
@@ -14,6 +15,7 @@ from ecgpipe.sources.qtdb import QtDb
 KINDS: dict[str, type[Source]] = {
     "annotated": Annotated,
     "challenge-2017": Challenge2017,
+    "headers": Headers,
     "manifest": Manifest,
     "ptb-xl": PtbXl,
     "qtdb": QtDb,

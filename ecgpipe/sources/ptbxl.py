@@ -12,6 +12,7 @@ from ecgpipe.settings import PositiveCount
 from ecgpipe.sources.catalogue import Catalogue, Item
 from ecgpipe.sources.codes import CodedSource
 
+_VERSION = "1.0.3"
 _TABLES = ("ptbxl_database.csv", "scp_statements.csv")
 _TEST_FOLDS = (9, 10)
 _INFARCTION = {"classes": {"infarction": ["MI"]}, "otherwise": "other"}
@@ -22,10 +23,23 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def _patient(row: dict[str, str]) -> str:
+    return str(int(float(row["patient_id"])))
+
+
+def ptbxl_patients() -> dict[int, str]:
+    """The patient of each ecg_id."""
+    table = _TABLES[0]
+    return {
+        int(row["ecg_id"]): _patient(row)
+        for row in _rows(Database("ptb-xl", _VERSION).fetch([table]) / table)
+    }
+
+
 class PtbXl(CodedSource):
     classifies_records: ClassVar[bool] = False
 
-    version: str = "1.0.3"
+    version: str = _VERSION
     ecg_id_below: PositiveCount | None = 2000
     rate: Literal[100, 500] = 100
 
@@ -52,7 +66,7 @@ class PtbXl(CodedSource):
                 continue
             item = Item(
                 record=row["ecg_id"],
-                patient=str(int(float(row["patient_id"]))),
+                patient=_patient(row),
                 cohort="ptb-xl",
                 file=row["filename_lr" if self.rate == 100 else "filename_hr"] + ".hea",
                 labels=labels,
