@@ -38,7 +38,7 @@ studies:
           atrial_fibrillation: [AFIB]
           other: [AFLT, STACH, SBRAD, SVARR, SVTAC, PSVT, PACE, BIGU, TRIGU, PVC, PAC, PRC(S)]
           normal: [SR, SARRH]
-    representation: [rhythm, shape]
+    representation: [strip]
     max_inputs: null
     balance: 0.5
     split: {by: patient, validation: 0.2, seed: 0}
@@ -53,7 +53,7 @@ studies:
       several_labels: true
       classes: {NORM: NORM, MI: MI, STTC: STTC, CD: CD, HYP: HYP}
     leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
-    representation: [rhythm, waves]
+    representation: [twelve_lead]
     max_inputs: null
     balance: 0.5
     split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
@@ -69,7 +69,7 @@ studies:
       otherwise: other
       subgroups: {other_disease: [STTC, CD, HYP], bundle_branch_block: [CLBBB, CRBBB], left_bundle_branch_block: CLBBB}
     leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
-    representation: [rhythm, waves]
+    representation: [twelve_lead]
     window_s: [-0.3, 0.5]
     max_inputs: 48
     balance: 0.5

@@ -13,6 +13,7 @@ from ecgpipe.features.rhythm import Intervals, intervals, rhythm_features
 from ecgpipe.features.shape import shape_features
 from ecgpipe.features.spectrum import spectrum_features
 from ecgpipe.features.timing import tachycardia_onset
+from ecgpipe.features.summaries import summary_features
 from ecgpipe.features.waves import wave_features
 
 BLOCK_BEATS = 600  # The dominant beat is found afresh this often, since posture changes it.
@@ -60,6 +61,10 @@ def beat_features(found: Found, preprocessing: Preprocessing) -> tuple[np.ndarra
             "tachycardia_onset": tachycardia_onset(rr.usual, rr.before_measured),
             **edge_features(found),
         }
+    named |= {
+        name: np.full(count, value, np.float32)
+        for name, value in summary_features(found, preprocessing).items()
+    }
     names = []
     for name, values in named.items():
         several = values.ndim == 2 and values.shape[1] > 1

@@ -5,9 +5,9 @@ from typing import Literal
 
 from ecgpipe.records.channels import find_lead
 
-Part = Literal["rhythm", "shape", "context", "waves", "spectrum", "raw"]
+Part = Literal["rhythm", "shape", "context", "waves", "spectrum", "strip", "twelve_lead", "raw"]
 Classifies = Literal["beats", "records"]
-AMPLITUDE_PARTS = {"waves", "spectrum", "raw"}
+AMPLITUDE_PARTS = {"waves", "spectrum", "twelve_lead", "raw"}
 
 
 @dataclass(frozen=True)
