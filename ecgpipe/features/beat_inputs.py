@@ -12,8 +12,8 @@ from ecgpipe.features.preprocessing import Part, Preprocessing
 from ecgpipe.features.rhythm import Intervals, intervals, rhythm_features
 from ecgpipe.features.shape import shape_features
 from ecgpipe.features.spectrum import spectrum_features
-from ecgpipe.features.timing import tachycardia_onset
 from ecgpipe.features.summaries import summary_features
+from ecgpipe.features.timing import tachycardia_onset
 from ecgpipe.features.waves import wave_features
 
 BLOCK_BEATS = 600  # The dominant beat is found afresh this often, since posture changes it.

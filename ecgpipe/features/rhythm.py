@@ -46,7 +46,7 @@ class Intervals:
     """False where a usual interval stands in for one that could not be measured."""
     after_measured: np.ndarray
 
-    def __getitem__(self, rows: slice) -> "Intervals":
+    def __getitem__(self, rows: slice | np.ndarray) -> "Intervals":
         return Intervals(*(values[rows] for values in vars(self).values()))
 
 

@@ -99,7 +99,7 @@ def rate_inputs(intervals: StripIntervals) -> dict[str, np.ndarray]:
 def regularity_inputs(intervals: StripIntervals) -> dict[str, np.ndarray]:
     rr, known, nn = intervals.rr, intervals.known, intervals.nn
     steps = _steps(rr)
-    named = {}
+    named: dict[str, np.ndarray] = {}
     for name, chosen, percentiles in (("nn", nn, (25, 50, 75, 100)), ("rr", known, (50, 90, 100))):
         levels = floored_log(quantiles(steps, _pairs(chosen), *(each / 100 for each in percentiles)))
         named |= {f"{name}_step_{each}": level for each, level in zip(percentiles, levels, strict=True)}

@@ -39,7 +39,7 @@ def measure_noise(beats: StripBeats) -> Noise:
 
 def noise_inputs(beats: StripBeats, noise: Noise) -> dict[str, np.ndarray]:
     every = np.ones_like(beats.readable)
-    named = {}
+    named: dict[str, np.ndarray] = {}
     for name, values, percentiles in (
         ("slow_noise", noise.slow, (10, 50, 90)),
         ("fast_noise", noise.after, (90,)),
