@@ -191,6 +191,29 @@ stages:
         - ecgpipe/bundled/${key}.md: {cache: false}
         - metrics/bundled-${key}.json: {cache: false}
 
+  episodes:
+    cmd: python -m stages.episodes
+    deps:
+      - data/plan/episodes
+    outs:
+      - ecgpipe/bundled/ventricular_tachyarrhythmia.safetensors: {cache: false}
+      - ecgpipe/bundled/ventricular_tachyarrhythmia.md: {cache: false}
+      - ecgpipe/bundled/atrial_fibrillation.safetensors: {cache: false}
+      - ecgpipe/bundled/atrial_fibrillation.md: {cache: false}
+      - metrics/episodes.json: {cache: false}
+
+  findings:
+    cmd: python -m stages.findings
+    deps:
+      - data/plan/findings
+      - ecgpipe/bundled/arrhythmia.safetensors
+      - ecgpipe/bundled/rhythm.safetensors
+      - ecgpipe/bundled/ventricular_tachyarrhythmia.safetensors
+      - ecgpipe/bundled/atrial_fibrillation.safetensors
+    outs:
+      - ecgpipe/bundled/findings.md: {cache: false}
+      - metrics/findings.json: {cache: false}
+
 artifacts:
   models:
     path: data/models

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ecgpipe.console import Jobs, StudyName, collect_garbage_rarely, describe, new_app, plain_errors, progress
-from ecgpipe.errors import InputError
+from ecgpipe.console import Jobs, StudyName, collect_garbage_rarely, new_app, plain_errors, progress
 
 app = new_app("Classify single ECG beats, with honest scores on unseen patients. Not a medical device.")
 app.callback()(collect_garbage_rarely)
@@ -17,10 +16,17 @@ app.callback()(collect_garbage_rarely)
 @app.command()
 @plain_errors
 def predict(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="WFDB, EDF or delimited text.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Each file's results go to DIR/<its stem>/.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="Files or folders: WFDB, EDF, XML, DICOM, text, Excel and more."
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Gets a folder for each file, and the table recordings.csv.")
+    ],
     model: Annotated[
-        Path | None, typer.Option(help="A model file. Default: the bundled arrhythmia model.")
+        Path | None, typer.Option(help="A model to label the beats. Default: the bundled arrhythmia model.")
     ] = None,
     fs: Annotated[
         float | None, typer.Option(metavar="HZ", help="The sampling rate, if the file states none.")
@@ -29,23 +35,26 @@ def predict(
     unit: Annotated[
         str | None, typer.Option("--unit", metavar="UNIT", help="mV, uV or V, if the file states none.")
     ] = None,
+    jobs: Jobs = 0,
 ) -> None:
-    """Label each beat of your own recordings."""
+    """Report the findings, rhythm and beats of your own recordings."""
+    from ecgpipe.analysis.batch import console_line, predict_all, table_row, write_table
     from ecgpipe.analysis.model import load_model
-    from ecgpipe.analysis.predict import predict_file
+    from ecgpipe.analysis.predict import PredictOptions
 
-    loaded, failures = load_model(model), 0
-    for file in files:
-        try:
-            folder, summary = predict_file(loaded, file, out, fs, lead, unit)
-        except (InputError, OSError, MemoryError) as error:
-            typer.echo(f"Error: {describe(error)}", err=True)
-            failures += 1
-            continue
-        counts = ", ".join(f"{count:,} {name}" for name, count in summary["class_counts"].items() if count)
-        verdict = f"; verdict {summary['verdict']}" if "verdict" in summary else ""
-        typer.echo(f"{file}: {counts}{verdict}. See {folder / 'report.html'}")
-    if failures:
+    options = PredictOptions(load_model(model) if model else None, fs, lead, unit)
+    out.mkdir(parents=True, exist_ok=True)
+    rows = []
+    try:
+        for outcome in predict_all(files, out, options, jobs or -1):
+            rows.append(table_row(outcome, out, options))
+            typer.echo(console_line(outcome), err=bool(outcome.error))
+            if outcome.note:
+                typer.echo(outcome.note)
+    finally:
+        if moved := write_table(out, rows):
+            typer.echo(f"A file that had the table's name was moved to {moved}.")
+    if any(row["status"] == "refused" for row in rows):
         raise typer.Exit(1)
 
 

@@ -1,85 +1,122 @@
-"""What `ecgpipe predict` writes for one recording."""
+"""What `ecgpipe predict` writes for one file."""
 
 import hashlib
-import os
 import re
-from collections import defaultdict
-from itertools import count
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ecgpipe.analysis.model import UNREADABLE, Model, Prediction
+from ecgpipe.analysis.analyse import analyse_recording
+from ecgpipe.analysis.episodes import FOLDER
+from ecgpipe.analysis.findings import rhythm_marks
+from ecgpipe.analysis.folders import after_refusal, claim, stamp
+from ecgpipe.analysis.headline import holds_no_ecg
+from ecgpipe.analysis.model import UNREADABLE, Model
 from ecgpipe.analysis.result import Analysis
 from ecgpipe.analysis.viewer import write_viewer
+from ecgpipe.console import describe
 from ecgpipe.errors import InputError
-from ecgpipe.features.rhythm import clean_intervals
-from ecgpipe.output import write_csv, write_json, write_text
+from ecgpipe.output import write_csv, write_json
 from ecgpipe.records.annotations import write_annotations
 from ecgpipe.records.messages import about
-from ecgpipe.records.read import files_of, read_recording
+from ecgpipe.records.read import read_recordings
+from ecgpipe.records.recording import Recording
 
-_OWNER = ".input"
-
-
-def folder_for(file: Path, out: Path) -> Path:
-    """DIR/<stem>, or <stem>-2 and so on where that holds anything but earlier results for this same file."""
-    source = files_of(file)[0].resolve()
-    owner = hashlib.sha256(os.fsencode(source)).hexdigest()
-    stem = file.stem if file.is_file() else file.name
-    for number in count(1):
-        folder = out / ((stem.strip(". ") or "recording") + (f"-{number}" if number > 1 else ""))
-        if (folder / _OWNER).is_file() and (folder / _OWNER).read_text() == owner:
-            break
-        if not folder.exists():
-            write_text(folder / _OWNER, owner)
-            break
-    return folder
+PAGE = "report.html"
+_FAILURES = (InputError, OSError, MemoryError)
+_ROWS_AT_ONCE = 1 << 14
 
 
-def summarise(analysis: Prediction, model: Model) -> dict[str, Any]:
-    found, labels = analysis.found, analysis.labels
-    seconds = np.diff(found.peaks)[clean_intervals(found.peaks, found.unreadable)] / found.fs
-    duration = found.signal.shape[1] / found.fs
-    summary = {
-        "duration_s": round(duration, 3),
-        "sampling_rate_hz": round(found.fs, 3),
-        "leads": analysis.leads,
-        "heart_rate_bpm": round(60 / seconds.mean(), 1) if len(seconds) else None,
-        "class_counts": {name: (labels == name).sum() for name in (*model.classes, UNREADABLE)},
-        "unreadable_s": round(found.unreadable_share * duration, 3),
-        "model": model.identity,
-    }
-    if model.labels_records:
-        pooled = analysis.probabilities[found.readable].mean(axis=0)
-        summary["verdict"] = model.classes[pooled.argmax()]
-        summary["verdict_probabilities"] = dict(zip(model.classes, pooled.round(4), strict=True))
-    return summary
+@dataclass(frozen=True)
+class PredictOptions:
+    model: Model | None = None
+    fs: float | None = None
+    lead: str | None = None
+    unit: str | None = None
+    jobs: int = 1
+    """Threads for one long recording. No result depends on it."""
+
+    @cached_property
+    def given(self) -> dict[str, Any]:
+        model = self.model and self.model.identity["sha256"][:12]
+        named = {"model": model, "fs": self.fs, "lead": self.lead, "unit": self.unit}
+        return {name: value for name, value in named.items() if value is not None}
 
 
-def predict_file(
-    model: Model, file: Path, out: Path, fs: float | None, lead: str | None, unit: str | None
-) -> tuple[Path, dict[str, Any]]:
-    """Returns the folder that was written, and the summary."""
-    recording = read_recording(file, fs, unit, lead)
-    with about(file):
-        analysis = model.apply(recording, lead_chosen=lead is not None)
-        if not analysis.found.readable.any():
-            raise InputError("It holds no ECG that can be read: no clear heartbeats were found.")
-    folder = folder_for(file, out)
-    found, labels, summary = analysis.found, analysis.labels, summarise(analysis, model)
-    columns = analysis.columns()
-    cells = (np.where(column == column, column.astype(object), "").tolist() for column in columns.values())
-    write_csv(folder / "beats.csv", list(columns), zip(*cells, strict=True))
-    write_json(folder / "summary.json", summary, digits=12)
-    record = re.sub(r"[^A-Za-z0-9_-]", "_", folder.name)  # All that WFDB allows in a name.
-    readable = found.readable
+@dataclass(frozen=True)
+class RecordingOutcome:
+    """What became of one recording."""
+
+    file: Path
+    number: int | None = None
+    """Its place in a file that holds several, from 1."""
+    folder: Path | None = None
+    summary: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None
+    note: str | None = None
+    """What became of the file's earlier results."""
+
+
+@cache
+def _shipped_models() -> str:
+    """A digest that changes when an upgrade brings other models."""
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(FOLDER.glob("*.safetensors"))))).hexdigest()
+
+
+def _rows(columns: dict[str, np.ndarray]) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(columns["sample"]), _ROWS_AT_ONCE):
+        parts = (column[start : start + _ROWS_AT_ONCE] for column in columns.values())
+        yield from zip(
+            *(np.where(part == part, part.astype(object), "").tolist() for part in parts), strict=True
+        )
+
+
+def write_results(folder: Path, analysis: Analysis, title: str) -> None:
+    columns, recording = analysis.columns, analysis.recording
+    write_csv(folder / "beats.csv", list(columns), _rows(columns))
+    write_json(folder / "summary.json", analysis.summary, digits=12)
+    readable = columns["label"] != UNREADABLE
     write_annotations(
-        folder / f"{record}.ann", found.peaks[readable], labels[readable], found.fs, found.unreadable
+        folder / f"{re.sub(r'[^A-Za-z0-9_-]', '_', folder.name)}.ann",  # WFDB allows no other characters.
+        columns["sample"][readable],
+        columns["label"][readable],
+        recording.fs,
+        analysis.unreadable,
+        rhythm_marks(analysis.summary["findings"], recording.fs, recording.signal.shape[1]),
     )
-    lead = analysis.leads[model.preprocessing.detection_row]
-    shown = defaultdict(lambda: None, summary, findings=[])
-    result = Analysis(recording, lead, model.classes, columns, found.unreadable, shown)
-    write_viewer(folder / "report.html", result, file.name)
-    return folder, summary
+    write_viewer(folder / PAGE, analysis, title)
+
+
+def _analysed(recording: Recording, options: PredictOptions) -> Analysis:
+    analysis = analyse_recording(recording, options.model, options.lead is not None, options.jobs)
+    if holds_no_ecg(analysis.summary):
+        raise InputError("It holds no ECG that can be read: no clear heartbeats were found.")
+    return analysis
+
+
+def predict_file(options: PredictOptions, job: tuple[Path, Path]) -> list[RecordingOutcome]:
+    """An outcome for each recording in the file. `job` is the file and its folder. A failure is an outcome too."""
+    (file, folder), outcomes, note = job, [], None
+    own_stamp = stamp(file, {**options.given, "shipped": _shipped_models()})
+    try:
+        recordings = read_recordings(file, options.fs, options.unit, options.lead)
+    except _FAILURES as error:
+        recordings, outcomes = [], [RecordingOutcome(file, error=describe(error))]
+    several = len(recordings) > 1
+    for number, recording in enumerate(recordings, 1):
+        own, place = (folder / str(number), number) if several else (folder, None)
+        try:
+            with about(file):
+                analysis = _analysed(recording, options)
+            note = claim(folder, own_stamp) or note
+            write_results(own, analysis, file.name + f", recording {number}" * several)
+            outcomes.append(RecordingOutcome(file, place, own, analysis.summary))
+        except _FAILURES as error:
+            outcomes.append(RecordingOutcome(file, place, error=describe(error)))
+    if all(outcome.error for outcome in outcomes):
+        note = note or after_refusal(folder, own_stamp)
+    return [replace(outcomes[0], note=note), *outcomes[1:]]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 BEAT_CODES = dict(zip("NLRaVFJASEj/QB?enfr", [*range(1, 14), 25, 30, 34, 35, 38, 41], strict=True))
-_NOISE, _NOTE, _SKIP, _SUBTYPE, _TEXT = 14, 22, 59, 61, 63
+_NOISE, _NOTE, _RHYTHM, _SKIP, _SUBTYPE, _TEXT = 14, 22, 28, 59, 61, 63
 _TIME_BITS = 10
 _LONGEST_STEP = (1 << _TIME_BITS) - 1
 
@@ -33,18 +33,27 @@ def write_annotations(
     symbols: np.ndarray | Sequence[str],
     fs: float,
     unreadable_spans: np.ndarray,
+    rhythms: Sequence[tuple[int, str]] = (),
 ) -> None:
     """Write beats, and a signal-quality mark (~) at each end of each unreadable span.
 
     The mark's subtype is -1 (unreadable) at the start and 0 (clean) at the end. A symbol that is no WFDB
-    beat symbol, such as a class called MI, is written as Q with the symbol as its note.
+    beat symbol, such as a class called MI, is written as Q with the symbol as its note. Each of `rhythms`
+    is the sample at which a rhythm starts and its name, such as "(AFIB", and is written as a + mark.
     """
     names, kinds = np.unique(np.asarray(symbols, dtype=str), return_inverse=True)
     noise = _NOISE << _TIME_BITS
-    forms = [[noise], [noise, _SUBTYPE << _TIME_BITS | 0xFF], *map(_beat_words, names)]
+    notes, rhythm_kinds = np.unique(np.array([name for _, name in rhythms], str), return_inverse=True)
+    forms = [
+        [noise],
+        [noise, _SUBTYPE << _TIME_BITS | 0xFF],
+        *([_RHYTHM << _TIME_BITS, *_text_words(note)] for note in notes),
+        *map(_beat_words, names),
+    ]
+    changes = np.array([sample for sample, _ in rhythms], np.int64)
     spans = np.asarray(unreadable_spans, np.int64).reshape(-1, 2)
-    times = np.concatenate([spans[:, 1], spans[:, 0], np.asarray(samples, np.int64)])
-    kinds = np.concatenate([np.repeat([0, 1], len(spans)), kinds + 2])
+    times = np.concatenate([spans[:, 1], spans[:, 0], changes, np.asarray(samples, np.int64)])
+    kinds = np.concatenate([np.repeat([0, 1], len(spans)), rhythm_kinds + 2, kinds + 2 + len(notes)])
     if len(times) != len(kinds) or times.min(initial=0) < 0 or times.max(initial=0) >= 2**31:
         raise ValueError("Each beat needs one symbol, and a sample number from 0 to 2**31 - 1.")
     order = np.argsort(times, kind="stable")

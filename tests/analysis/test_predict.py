@@ -12,6 +12,7 @@ from ecgpipe import InputError, load_model
 from ecgpipe.beats.matching import match_beats
 from ecgpipe.cli import app
 from ecgpipe.records.simulate import Conditions, simulate
+from tests.analysis.signals import with_pause
 
 RECORDING, REFERENCE = simulate(60, 250, conditions=Conditions(ventricular_share=0.12))
 SIGNAL = RECORDING.signal[0]
@@ -62,7 +63,10 @@ def test_a_bad_file_is_reported_and_the_rest_go_on(tmp_path):
         result.stderr.splitlines(), ["is empty", "holds no ECG", "does not exist"], strict=True
     ):
         assert cause in line
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["good", "recordings.csv"]
+    table = pd.read_csv(tmp_path / "out/recordings.csv")
+    assert list(table["status"]) == ["refused", "refused", "refused", "analysed"]
+    assert "holds no ECG" in table["reason"][1]
 
 
 def test_inputs_with_one_stem_never_overwrite_each_other(tmp_path):
@@ -73,6 +77,57 @@ def test_inputs_with_one_stem_never_overwrite_each_other(tmp_path):
         p.parent.name: json.loads(p.read_text())["duration_s"] for p in tmp_path.glob("out/*/summary.json")
     }
     assert durations == {"ecg": 60, "ecg-2": 20}
+
+
+def test_a_folder_gives_one_table_whatever_the_cores_and_its_own_results_are_no_input(tmp_path):
+    save(tmp_path / "ecgs/=a.csv")
+    save(tmp_path / "ecgs/b.csv", SIGNAL[:5000])
+    tables = []
+    for jobs in (1, 2):
+        assert predict(tmp_path / "ecgs", "--out", tmp_path / "ecgs/out", "-j", jobs).exit_code == 0
+        tables.append((tmp_path / "ecgs/out/recordings.csv").read_text())
+    assert tables[0] == tables[1]
+    table = pd.read_csv(tmp_path / "ecgs/out/recordings.csv")
+    assert (list(table["duration_s"]), list(table["results"])) == ([60, 20], ["'=a", "b"])
+    predict(save(tmp_path / "later.csv"), "--out", tmp_path / "ecgs/out")
+    assert list(pd.read_csv(tmp_path / "ecgs/out/recordings.csv")["results"]) == ["'=a", "b", "later"]
+    (tmp_path / "none").mkdir()
+    assert "holds no recordings" in predict(tmp_path / "none", "--out", tmp_path / "out").stderr
+
+
+def test_results_of_other_options_or_an_older_input_are_moved_aside_aloud(tmp_path):
+    file, out = save(tmp_path / "ecg.csv"), tmp_path / "out"
+    out.mkdir()
+    (out / "recordings.csv").write_text("mine")
+    assert "table's name" in predict(file, "--out", out).stdout
+    assert "moved" not in predict(file, "--out", out).stdout
+    assert "are still in" in predict(file, "--out", out, "--lead", "mistyped").stdout
+    assert "moved" in predict(file, "--out", out, "--fs", 250).stdout
+    assert "moved" in predict(save(file, SIGNAL[:5000]), "--out", out, "--fs", 250).stdout
+    file.write_text("")
+    assert "moved" in predict(file, "--out", out).stdout
+    assert not (out / "ecg").exists()
+    kept = [json.loads(path.read_text())["duration_s"] for path in sorted(out.glob("earlier/*/summary.json"))]
+    assert kept == [60, 60, 20]
+    assert (out / "earlier/1-recordings.csv").read_text() == "mine"
+    assert list(pd.read_csv(out / "recordings.csv")["status"]) == ["refused"]
+
+
+def test_findings_lead_the_console_line_and_are_written_as_rhythm_marks(tmp_path):
+    result = predict(save(tmp_path / "pause.csv", with_pause(5)[0]), "--out", tmp_path / "out")
+    assert result.stdout.startswith(f"{tmp_path / 'pause.csv'}: pause of")
+    (pause,) = json.loads((tmp_path / "out/pause/summary.json").read_text())["findings"]
+    marks = wfdb.read_annotations(tmp_path / "out/pause/pause.ann")
+    rhythms = [
+        (at, note)
+        for at, symbol, note in zip(marks.sample, marks.symbol, marks.notes, strict=True)
+        if symbol == "+"
+    ]
+    assert rhythms == [
+        (0, "(N"),
+        (round(pause["start_s"] * 250), "(ASYS"),
+        (round(pause["end_s"] * 250), "(N"),
+    ]
 
 
 @pytest.mark.parametrize("fault", ["noise", "lead-off", "gap"])
@@ -155,7 +210,7 @@ def test_every_export_gives_the_expected_beats_and_no_personal_details(recording
     ("module", "slow"),
     [
         ("ecgpipe.cli", {"numpy", "pydantic", "dvc"}),
-        ("ecgpipe.analysis.model, ecgpipe.analysis.predict", {"sklearn", "pandas", "wfdb"}),
+        ("ecgpipe.analysis.model, ecgpipe.analysis.batch", {"sklearn", "pandas", "wfdb"}),
     ],
 )
 def test_commands_import_nothing_slow_that_they_do_not_need(module, slow):
