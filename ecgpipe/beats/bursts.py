@@ -1,7 +1,8 @@
 """Find the single detections that a short burst of noise made or spoilt.
 
-A vote over several beats spares ectopic beats, but a burst of a second gets past it too.
-Such a detection would look ventricular. Unlike a ventricular beat, it lies in rough signal and has no twin.
+The quality check votes over several beats, which spares ectopic beats but also lets a burst of a second pass.
+A detection in such a burst would look ventricular. Unlike a ventricular beat, it lies in rough signal, and
+it has no twin: no other beat nearby has its shape.
 """
 
 import numpy as np
@@ -9,45 +10,58 @@ import numpy as np
 from ecgpipe.beats.sliding import local_quantiles
 from ecgpipe.beats.windows import cut, detrended, energy, median
 
-_SPAN_S, _LENGTH, _CUTOFF_HZ = (-0.32, 0.32), 81, 45.0
-_QRS, _SHAPE = slice(30, 51), slice(8, 64)
-_ROUGH = 3.0  # Times the roughness around the quieter beats nearby.
-_HARMLESS = 0.018  # Of the beats' height.
-_ROUGH_IF_EXTRA = 2.0
-_EXTRA = 1.4  # A detection is an extra one if its two intervals add up to fewer usual ones than this.
-_TWIN, _TWIN_REACH = 0.9, 40
-_BLOCK = 1024
+SPAN_S, LENGTH, CUTOFF_HZ = (-0.32, 0.32), 81, 45.0
+QRS, SHAPE = slice(30, 51), slice(8, 64)
+BEATS_AT_ONCE = 1024
 
+# Roughness is a share of the beats' height. It is compared with that of the calmer beats nearby.
+NEIGHBOURS = 30
+CALM_QUANTILE = 0.3
+LEAST_ROUGHNESS = 1e-4
+HARMLESS_ROUGHNESS = 0.018
+TIMES_ROUGHER = 3.0
 
-def _spoilt(windows: np.ndarray, extra: np.ndarray, least_height: float) -> np.ndarray:
-    (height,) = local_quantiles(np.ptp(windows[:, _QRS], axis=1), 30, 0.5)
-    roughness = median(np.abs(np.diff(windows, 2)), axis=1) / np.where(height > 0, height, 1) + 1e-4
-    excess = roughness / local_quantiles(roughness, 30, 0.3)[0]
-    harmful = roughness * height > _HARMLESS * np.maximum(height, least_height)
-    rough = np.flatnonzero(((excess > _ROUGH) & harmful) | ((excess > _ROUGH_IF_EXTRA) & extra))
-    shapes = detrended(windows[:, _SHAPE])
-    shapes /= np.sqrt(energy(shapes))[:, None]
-    apart = np.abs(rough[:, None] - np.arange(len(windows)))
-    twins = (shapes[rough] @ shapes.T > _TWIN) & (apart > 0) & (apart <= _TWIN_REACH)
-    return rough[~twins.any(axis=1)]
+# A detection is an extra one if its two intervals add up to fewer usual intervals than this.
+EXTRA_INTERVALS = 1.4
+RHYTHM_NEIGHBOURS = 8
+TIMES_ROUGHER_IF_EXTRA = 2.0
+
+TWIN_LIKENESS, TWIN_REACH = 0.9, 40
 
 
 def spoilt_by_bursts(lead: np.ndarray, fs: float, peaks: np.ndarray, least_height: float) -> np.ndarray:
-    """Those of the peaks that are such detections."""
+    """Those of the peaks that are such detections. No beat counts as lower than `least_height`."""
     if len(peaks) < 3:
         return peaks[:0]
-    rr = np.pad(np.diff(peaks), 1, mode="edge")
-    extra = rr[:-1] + rr[1:] < _EXTRA * local_quantiles(rr[:-1], 8, 0.5)[0]
-    extra[[0, -1]] = False
-    blocks = np.array_split(np.arange(len(peaks)), -(-len(peaks) // _BLOCK))
-    spoilt = [
-        rows[
-            _spoilt(
-                cut(lead[None], fs, peaks[rows], _SPAN_S, _LENGTH, _CUTOFF_HZ)[:, 0],
-                extra[rows],
-                least_height,
-            )
-        ]
-        for rows in blocks
-    ]
-    return peaks[np.concatenate(spoilt)]
+    rr = peaks[1:] - peaks[:-1]
+    (usual,) = local_quantiles(np.concatenate([rr[:1], rr]), RHYTHM_NEIGHBOURS, 0.5)
+    extra = np.zeros(len(peaks), bool)
+    extra[1:-1] = rr[:-1] + rr[1:] < EXTRA_INTERVALS * usual[1:-1]
+    blocks = -(-len(peaks) // BEATS_AT_ONCE)
+    spoilt = []
+    for block in range(blocks):
+        own = slice(-(-block * len(peaks) // blocks), -(-(block + 1) * len(peaks) // blocks))
+        windows = cut(lead[None], fs, peaks[own], SPAN_S, LENGTH, CUTOFF_HZ)[:, 0]
+        spoilt.append(peaks[own][_without_twins(windows, _rough(windows, extra[own], least_height))])
+    return np.concatenate(spoilt)
+
+
+def _rough(windows: np.ndarray, extra: np.ndarray, least_height: float) -> np.ndarray:
+    complexes = np.ascontiguousarray(windows[:, QRS].T)  # NumPy is quicker along the long axis.
+    (height,) = local_quantiles(complexes.max(axis=0) - complexes.min(axis=0), NEIGHBOURS, 0.5)
+    slopes = windows[:, 1:] - windows[:, :-1]
+    bend = median(np.abs(slopes[:, 1:] - slopes[:, :-1]), axis=1)
+    roughness = bend / np.where(height > 0, height, 1) + LEAST_ROUGHNESS
+    excess = roughness / local_quantiles(roughness, NEIGHBOURS, CALM_QUANTILE)[0]
+    harmful = roughness * height > HARMLESS_ROUGHNESS * np.maximum(height, least_height)
+    return (((excess > TIMES_ROUGHER) & harmful) | ((excess > TIMES_ROUGHER_IF_EXTRA) & extra)).nonzero()[0]
+
+
+def _without_twins(windows: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if not len(rows):
+        return rows
+    shapes = detrended(windows[:, SHAPE])
+    shapes /= np.sqrt(energy(shapes))[:, None]
+    apart = np.abs(rows[:, None] - np.arange(len(windows)))
+    twins = (shapes[rows] @ shapes.T > TWIN_LIKENESS) & (apart > 0) & (apart <= TWIN_REACH)
+    return rows[~twins.any(axis=1)]

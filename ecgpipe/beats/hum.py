@@ -45,10 +45,14 @@ def _strong_hum_hz(lead: np.ndarray, fs: float) -> float | None:
     spacing = min(round(PROBE_EVERY_S * fs), len(lead) // PROBES_IN_A_ROW)
     if spacing < width:
         return None
-    probes = lead[: len(lead) // spacing * spacing].reshape(-1, spacing)[:, :width].astype(np.float64)
+    probes = lead[: len(lead) // spacing * spacing].reshape(-1, spacing)[:, :width]
+    # Humming probes in a row include one at an even place, so half of the probes suffice to rule hum out.
+    sample = probes[::2].astype(np.float64, order="C")
     for mains_hz, waves in _probe_waves(fs, width):
-        if _hums(probes, waves):
-            return mains_hz
+        if _humming(sample, waves).any():
+            humming = _humming(probes.astype(np.float64, order="C"), waves)
+            if np.convolve(humming, np.ones(PROBES_IN_A_ROW)).max() >= HUMMING_PROBES:
+                return mains_hz
     return None
 
 
@@ -70,10 +74,9 @@ def _sine_and_cosine(hz: float, fs: float, width: int) -> np.ndarray:
 
 
 @kernel
-def _hums(probes: np.ndarray, waves: np.ndarray) -> bool:
+def _humming(probes: np.ndarray, waves: np.ndarray) -> np.ndarray:
     count, width = probes.shape
-    humming = np.empty(count)
-    recent = 0.0
+    humming = np.empty(count, np.bool_)
     for n in range(count):
         total = squares = sine = cosine = 0.0
         for k in range(width):
@@ -81,10 +84,7 @@ def _hums(probes: np.ndarray, waves: np.ndarray) -> bool:
             total, squares = total + value, squares + value * value
             sine, cosine = sine + value * waves[0, k], cosine + value * waves[1, k]
         humming[n] = sine * sine + cosine * cosine > HUM_SHARE * (squares - total * total / width)
-        recent += humming[n] - (humming[n - PROBES_IN_A_ROW] if n >= PROBES_IN_A_ROW else 0.0)
-        if recent >= HUMMING_PROBES:
-            return True
-    return False
+    return humming
 
 
 @lru_cache(maxsize=4)

@@ -27,7 +27,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecgpipe.beats.candidates import FLAT_S, find_candidates
+from ecgpipe.beats.candidates import find_candidates
 from ecgpipe.beats.decisions import choose_beats
 from ecgpipe.beats.fast_runs import in_fast_runs
 from ecgpipe.beats.hum import without_hum
@@ -39,6 +39,7 @@ LOWEST_FS = 50.0
 HIGHEST_FS = 100_000.0
 SHORTEST_RR_S = 0.2
 SHORTEST_FAST_RR_S = 0.1
+FLAT_PROBES, FLAT_PROBE_S = 4, 0.05
 POLARITY_NEIGHBOURS = 15
 POLARITY_BIAS = 0.2
 
@@ -82,14 +83,23 @@ def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
 
 def _on_signal(samples: np.ndarray, lead: np.ndarray, fs: float) -> np.ndarray:
     """Step off a single missing sample, and drop what fell inside a gap or a flat stretch."""
-    for shift in (1, -2):
-        samples = np.where(np.isfinite(lead[samples]), samples, np.clip(samples + shift, 0, len(lead) - 1))
     values = lead[samples]
-    probes = np.rint(np.linspace(0, 0.8 * FLAT_S * fs, 5)[1:, None]).astype(np.int64)
-    flat = [
-        (lead[np.clip(samples + way * probes, 0, len(lead) - 1)] == values).all(axis=0) for way in (1, -1)
-    ]
-    return samples[np.isfinite(values) & (flat[0] == flat[1])]  # A clean spike is flat on both sides.
+    if not np.isfinite(values).all():
+        for shift in (1, -2):
+            samples = np.where(np.isfinite(lead[samples]), samples, (samples + shift).clip(0, len(lead) - 1))
+        samples = samples[np.isfinite(lead[samples])]
+        values = lead[samples]
+    before, after = (_stays_flat(lead, samples, values, way * FLAT_PROBE_S * fs) for way in (-1, 1))
+    return samples[before == after]  # A spike with no noise around it is flat on both sides.
+
+
+def _stays_flat(lead: np.ndarray, samples: np.ndarray, values: np.ndarray, stride: float) -> np.ndarray:
+    """Whether each sample's value is met again at the very next sample, and at a few more strides on."""
+    flat = lead[np.minimum(np.maximum(samples + (1 if stride > 0 else -1), 0), len(lead) - 1)] == values
+    if flat.any():
+        probes = samples[flat] + np.rint(stride * np.arange(1, FLAT_PROBES + 1)[:, None]).astype(np.int64)
+        flat[flat] = (lead[np.minimum(np.maximum(probes, 0), len(lead) - 1)] == values[flat]).all(axis=0)
+    return flat
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecgpipe.beats.matching import outside
-from ecgpipe.beats.quality import runs
+from ecgpipe.beats.sliding import runs
 from ecgpipe.beats.windows import cut, detrended, median
 
 SHORTEST_PAUSE_S = 3.0

@@ -47,18 +47,52 @@ def _follow_level(slope: np.ndarray, edge: int, way: int, rate: float) -> tuple[
 
 
 @kernel
-def on_square_pulses(slope: np.ndarray, places: np.ndarray, rate: float) -> np.ndarray:
-    """Which of the candidate peaks at `places` lie on a pulse. `slope` is the signal's derivative."""
-    found = np.empty(len(places), np.bool_)
-    reach = int(EDGE_REACH_S * rate)
-    for n in range(len(places)):
-        edge = places[n]
-        for i in range(max(edge - reach, 0), min(edge + reach + 1, len(slope))):
-            edge = i if abs(slope[i]) > abs(slope[edge]) else edge
-        level = abs(slope[edge]) > STEEPEST_SHARE * abs(_jump(slope, edge))
-        still, top = True, False
-        for way in range(-1, 2 * level, 2):
-            side = _follow_level(slope, edge, way, rate)
-            level, still, top = level & side[0], still & side[1], top | side[2]
-        found[n] = level and (still or top)
-    return found
+def _mark_sudden(slope: np.ndarray, sudden: np.ndarray) -> None:
+    """A quick first test, which nearly all samples fail: a jump, with two level samples on each side."""
+    for i in range(len(slope) - 6):
+        before = max(abs(slope[i + 1]), abs(slope[i + 1] + slope[i]))
+        after = max(abs(slope[i + 5]), abs(slope[i + 5] + slope[i + 6]))
+        jump = abs(slope[i + 2] + slope[i + 3] + slope[i + 4])
+        steep = abs(slope[i + 3]) > np.float32(STEEPEST_SHARE) * jump
+        sudden[i + 3] = steep & (max(before, after) < np.float32(LEVEL_TOLERANCE) * jump)
+
+
+@kernel
+def _is_pulse_edge(slope: np.ndarray, edge: int, rate: float) -> bool:
+    level, still, top = True, True, False
+    for way in range(-1, 2, 2):
+        side = _follow_level(slope, edge, way, rate)
+        level, still, top = level & side[0], still & side[1], top | side[2]
+    return level and (still or top)
+
+
+def off_square_pulses(slope: np.ndarray, places: np.ndarray, rate: float) -> np.ndarray:
+    """The candidate peaks at `places`, less those whose steepest slope nearby is a pulse's edge."""
+    sudden = np.zeros(len(slope), bool)
+    _mark_sudden(slope, sudden)
+    edges = sudden.nonzero()[0]
+    if not len(edges):
+        return places
+    kept = np.ones(len(places), bool)
+    _drop_on_edges(slope, edges, places, rate, kept)
+    return places[kept]
+
+
+@kernel
+def _drop_on_edges(
+    slope: np.ndarray, edges: np.ndarray, places: np.ndarray, rate: float, kept: np.ndarray
+) -> None:
+    reach, first = int(EDGE_REACH_S * rate), 0
+    for e in range(len(edges)):
+        edge = edges[e]
+        if not _is_pulse_edge(slope, edge, rate):
+            continue
+        while first < len(places) and places[first] < edge - reach:
+            first += 1
+        for n in range(first, len(places)):
+            if places[n] > edge + reach:
+                break
+            steeper = False
+            for i in range(max(places[n] - reach, 0), min(places[n] + reach + 1, len(slope))):
+                steeper |= abs(slope[i]) > abs(slope[edge])
+            kept[n] &= steeper

@@ -8,44 +8,39 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecgpipe.beats.bursts import spoilt_by_bursts
-from ecgpipe.beats.candidates import FLAT_S
 from ecgpipe.beats.evidence import Evidence, measure_beats
 from ecgpipe.beats.hum import without_hum
+from ecgpipe.beats.levels import HEIGHT_BEATS, level_faults
 from ecgpipe.beats.pan_tompkins import checked_lead
 from ecgpipe.beats.rails import stepping_spans
-from ecgpipe.beats.sliding import higher_between, running_median
+from ecgpipe.beats.sliding import running_median
+from ecgpipe.beats.sliding import runs as runs
 from ecgpipe.beats.windows import median
 from ecgpipe.errors import InputError
 
-# What a heartbeat looks like. evidence.py explains the measures.
+# A credible detection passes these limits. evidence.py explains the measures.
 LEAST_CONTRAST = 4.5
 LEAST_BALANCE = 0.15
 LEAST_SHARPNESS = 0.25
 SLOW_HZ, SLOW_SHARPNESS = 6.0, 0.5
-USUAL_CONTRAST = 10.0
-LEAST_LIKENESS = 0.76  # At the usual contrast.
-LIKENESS_PER_DOUBLING = 0.12  # What each doubling of the contrast makes up for.
-REPEATED = 0.9
-VOTERS = 5
+# It needs this likeness at the usual contrast, and less for each doubling of its contrast.
+LEAST_LIKENESS, USUAL_CONTRAST = 0.76, 10.0
+LIKENESS_PER_DOUBLING = 0.12
 
-# A small lead is sound if it follows the beats, and if beats of the usual lead's height would stand out in it.
+# A beat is readable if most of the voters around it are credible, or if a neighbour repeats its shape.
+VOTERS = 5
+REPEATED = 0.9
+
+# A small lead is sound if it follows the beats, and if a beat of the usual lead's height would stand out.
 LEAST_AGREEMENT = 0.1
 SMALL_LEAD_CONTRAST = 15.0
 
-CELL_S = FLAT_S / 2
-TRANSIENT_CELLS = 4
-TRANSIENT = 5.0  # Times the height of the beats around it.
-REPEATED_TRANSIENT = 15.0  # A ventricular beat can dwarf a small lead's other beats, but it recurs.
-HEIGHT_BEATS = 31
-
-LONGEST_FLAT_S = 1.0
-LONGEST_PAUSE_S = 7.0
+LONGEST_SILENCE_S = 7.0
 LONGEST_DROPOUT_S = 0.02  # Missing samples up to this long spoil nothing around them.
-GUARD_S = 0.15
+GUARD_S = 0.15  # This much on each side of a fault is unreadable too.
 FLAT_GUARD_S = 0.2
 BEAT_REACH_S = 0.4
 FEWEST_BEATS = 3
-BLOCK = 1 << 20
 
 
 def unreadable_spans(signal: ArrayLike, fs: float, peaks: ArrayLike) -> np.ndarray:
@@ -55,7 +50,9 @@ def unreadable_spans(signal: ArrayLike, fs: float, peaks: ArrayLike) -> np.ndarr
     peaks: what `detect_beats` found in it.
     """
     lead, fs = checked_lead(signal, fs), float(fs)
-    beats = np.unique(np.asarray(peaks, np.int64))
+    beats = np.asarray(peaks, np.int64).ravel()
+    if (beats[1:] <= beats[:-1]).any():
+        beats = np.unique(beats)
     if len(beats) and not 0 <= beats[0] <= beats[-1] < len(lead):
         raise InputError("The peaks must be sample indices within the signal, as detect_beats returns them.")
     return unreadable_in_leads(without_hum(lead, fs)[None], fs, beats, detection_row=0)[0]
@@ -90,21 +87,21 @@ def _spans_of_lead(
     repeated = credible & (evidence.likeness > REPEATED)
     if least_height and median(evidence.agreement) > LEAST_AGREEMENT:
         credible |= evidence.contrast * least_height > SMALL_LEAD_CONTRAST * evidence.swing
-    guard = np.array([-1, 1]) * round(GUARD_S * fs)
-    missing = _missing(lead)
-    long = np.diff(missing)[:, 0] > LONGEST_DROPOUT_S * fs
-    flat, transients = _flat_or_transient(lead, fs, beats, repeated, least_height)
-    noisy, silent = _without_beats(beats, repeated | (running_median(credible, VOTERS) > 0), fs, len(lead))
+    readable = repeated | (running_median(credible, VOTERS) > 0)
+    noisy, silent = _without_beats(beats, readable, fs, len(lead))
+    missing, flat, transients = level_faults(lead, fs, beats, repeated, least_height)
+    guard, flat_guard = (np.array([-round(s * fs), round(s * fs)]) for s in (GUARD_S, FLAT_GUARD_S))
     spans = [
-        missing[long] + guard,
+        missing[missing[:, 1] - missing[:, 0] > LONGEST_DROPOUT_S * fs] + guard,
+        flat + flat_guard,
         transients + guard,
         _steps(evidence, beats, least_height)[:, None] + guard,
         spoilt_by_bursts(lead, fs, beats, least_height)[:, None] + guard,
-        noisy,
-        flat,
         stepping_spans(lead, fs),
+        noisy,
     ]
     spoilt = merge_spans(np.concatenate(spans), len(lead))
+    # A silence casts no doubt on the beats beside it, so it is added after the islands are found.
     islands = _islands(spoilt, beats[credible], len(lead))
     return merge_spans(np.concatenate([spoilt, islands, silent, missing]), len(lead))
 
@@ -125,64 +122,35 @@ def _steps(evidence: Evidence, beats: np.ndarray, least_height: float) -> np.nda
     return beats[large & (evidence.balance < LEAST_BALANCE)]
 
 
-def _missing(lead: np.ndarray) -> np.ndarray:
-    blocks = ((start, np.isfinite(lead[start : start + BLOCK])) for start in range(0, len(lead), BLOCK))
-    gaps = [start + runs(~finite) for start, finite in blocks if not finite.all()]
-    return np.concatenate([np.empty((0, 2), np.int64), *gaps])
-
-
-def _flat_or_transient(
-    lead: np.ndarray, fs: float, beats: np.ndarray, repeated: np.ndarray, least_height: float
-) -> tuple[np.ndarray, np.ndarray]:
-    cell = round(CELL_S * fs)
-    starts = np.arange(0, len(lead), cell)
-    high, low = (extreme.reduceat(lead, starts).astype(np.float64) for extreme in (np.fmax, np.fmin))
-    high[np.isinf(high)] = low[np.isinf(low)] = np.nan
-    flat = runs(high == low)
-    flat = flat[np.diff(flat)[:, 0] >= int(LONGEST_FLAT_S / CELL_S) - 1]
-
-    for _ in range(TRANSIENT_CELLS - 1):  # Each cell now stands for itself and the next few.
-        high[:-1], low[:-1] = np.fmax(high[:-1], high[1:]), np.fmin(low[:-1], low[1:])
-    height = np.nan_to_num(high - low)
-    at = np.maximum(beats // cell - 1, 0)
-    usual = np.maximum(running_median(height[at], HEIGHT_BEATS), least_height)
-    limits = usual * np.where(repeated, REPEATED_TRANSIENT, TRANSIENT)
-    transients = runs(height > higher_between(limits, at, len(height)))
-    return flat * cell + np.array([-1, 1]) * round(FLAT_GUARD_S * fs), (
-        transients + np.array([1, TRANSIENT_CELLS - 2])
-    ) * cell
-
-
 def _without_beats(
     beats: np.ndarray, readable: np.ndarray, fs: float, length: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The stretches between readable beats that hold unreadable ones, and the long ones that hold none."""
-    places = np.concatenate([[-1], np.flatnonzero(readable), [len(beats)]])
-    reach = np.minimum(np.diff(beats, prepend=0, append=length) // 2, round(BEAT_REACH_S * fs))
-    starts = np.append(0, (beats + reach[1:] + 1)[readable])
-    stops = np.append((beats - reach[:-1])[readable], length)
-    stretches = np.column_stack([starts, stops])
-    return stretches[np.diff(places) > 1], stretches[
-        stops - starts > (LONGEST_PAUSE_S - 2 * BEAT_REACH_S) * fs
-    ]
+    """The stretches between readable beats that hold unreadable ones, and those that are long."""
+    places = np.concatenate([[-1], readable.nonzero()[0], [len(beats)]])
+    edges = np.concatenate([[0], beats, [length]])
+    reach = np.minimum((edges[1:] - edges[:-1]) // 2, round(BEAT_REACH_S * fs))
+    stretches = np.empty((len(places) - 1, 2), np.int64)
+    stretches[0, 0], stretches[1:, 0] = 0, (beats + reach[1:] + 1)[readable]
+    stretches[:-1, 1], stretches[-1, 1] = (beats - reach[:-1])[readable], length
+    long = stretches[:, 1] - stretches[:, 0] > (LONGEST_SILENCE_S - 2 * BEAT_REACH_S) * fs
+    return stretches[places[1:] - places[:-1] > 1], stretches[long]
 
 
 def _islands(spans: np.ndarray, credible: np.ndarray, length: int) -> np.ndarray:
     """What lies between unreadable spans and holds too few credible beats to be trusted."""
     between = np.concatenate([[0], spans.ravel(), [length]]).reshape(-1, 2)
     needed = np.full(len(between), FEWEST_BEATS)
-    needed[[0, -1]] -= 1
-    return between[np.diff(np.searchsorted(credible, between))[:, 0] < needed]
-
-
-def runs(mask: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    needed[0] = needed[-1] = FEWEST_BEATS - 1  # The recording may have cut a beat off.
+    first, last = credible.searchsorted(between).T
+    return between[last - first < needed]
 
 
 def merge_spans(spans: np.ndarray, length: int) -> np.ndarray:
-    spans = spans.clip(0, length).astype(np.int64)
+    """The spans cut to `length` samples and sorted, with those that touch or overlap joined into one."""
+    if not len(spans):
+        return np.empty((0, 2), np.int64)
+    spans = np.minimum(np.maximum(spans, 0), length).astype(np.int64)
     starts, stops = np.sort(spans[spans[:, 0] < spans[:, 1]], axis=0).T
-    apart = starts[1:] > stops[:-1]
-    return np.column_stack(
-        [np.append(starts[:1], starts[1:][apart]), np.append(stops[:-1][apart], stops[-1:])]
-    )
+    apart = np.ones(len(starts) + 1, bool)
+    apart[1:-1] = starts[1:] > stops[:-1]
+    return np.column_stack([starts[apart[:-1]], stops[apart[1:]]])

@@ -10,9 +10,12 @@ from ecgpipe.jit import kernel
 
 STRIDE_S = 0.025
 WINDOW_VALUES = 80
-RESTING_CHANGE = 0.015  # This and RESTING_SPREAD are shares of the window's range.
-RESTING_SPREAD = 0.22
 RESTING_SHARE = 0.35
+
+# These are shares of the window's range. A wandering baseline changes as slowly, but makes no jump.
+RESTING_CHANGE = 0.012
+RESTING_SPREAD = 0.22
+LEAST_JUMP = 0.4
 
 # One step is a moving electrode or a calibration pulse. It takes several windows close together.
 STEPPING_WINDOWS = 3
@@ -29,20 +32,24 @@ def stepping_spans(lead: np.ndarray, fs: float) -> np.ndarray:
 
 @kernel
 def _stepping_windows(values: np.ndarray) -> np.ndarray:
-    """Whether each window often rests, and does so at levels that lie far apart."""
+    """Whether each window often rests, at levels that lie far apart, and jumps between them."""
     stepping = np.empty(len(values) // WINDOW_VALUES, np.bool_)
     for n in range(len(stepping)):
         window = values[n * WINDOW_VALUES :]
         high = low = window[0]
         for i in range(WINDOW_VALUES):
             high, low = max(high, window[i]), min(low, window[i])
-        count = total = squares = 0.0
+        count = total = squares = jump = 0.0
         for i in range(1, WINDOW_VALUES):
-            rests = abs(window[i] - window[i - 1]) < RESTING_CHANGE * (high - low)
+            change = abs(window[i] - window[i - 1])
+            rests = change < RESTING_CHANGE * (high - low)
             level = (window[i] - low) * rests
             count, total, squares = count + rests, total + level, squares + level * level
-        variance = squares / count - (total / count) ** 2
+            jump = max(jump, change)
+        spread = np.sqrt(squares / count - (total / count) ** 2)
         stepping[n] = (
-            count > RESTING_SHARE * WINDOW_VALUES and variance > (RESTING_SPREAD * (high - low)) ** 2
+            count > RESTING_SHARE * WINDOW_VALUES
+            and spread > RESTING_SPREAD * (high - low)
+            and jump > LEAST_JUMP * (high - low)
         )
     return stepping

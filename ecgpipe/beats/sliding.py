@@ -3,11 +3,16 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ecgpipe.jit import kernel
 
 TAPS_AT_ONCE = 8
+
+
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """A plain float32 or float64 array, copied only if need be. Kernels are compiled for just these two."""
+    values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+    return values if values.flags.behaved else values.copy()
 
 
 @lru_cache
@@ -15,30 +20,31 @@ def hann(seconds: float, rate: float) -> np.ndarray:
     """An odd number of smoothing taps that sum to one."""
     half = int(seconds * rate / 2)
     window = np.cos(np.pi * np.arange(-half, half + 1) / (seconds * rate)) ** 2
-    return window / window.sum()
+    return (window / window.sum()).astype(np.float32)
 
 
 def convolve(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """Filter in float32 with an odd number of taps, so that nothing is delayed. Beyond the ends lie zeros."""
-    half = len(taps) // 2
-    backwards = np.zeros(-(-len(taps) // TAPS_AT_ONCE) * TAPS_AT_ONCE, np.float32)
-    backwards[: len(taps)] = taps[::-1]
-    padded = np.zeros(len(values) + len(backwards), np.float32)
-    padded[half : half + len(values)] = values
-    out = np.zeros(len(values), np.float32)
-    _add_taps(padded, backwards, out)
+    padded = np.empty(len(values) + len(taps) + TAPS_AT_ONCE, np.float32)
+    before = len(taps) // 2 + TAPS_AT_ONCE
+    padded[:before], padded[before + len(values) :] = 0, 0
+    padded[before : before + len(values)] = values
+    filled = np.zeros(-(-len(taps) // TAPS_AT_ONCE) * TAPS_AT_ONCE, np.float32)
+    filled[: len(taps)] = taps
+    out = np.empty(len(values), np.float32)
+    _add_taps(padded, len(taps), filled, out)
     return out
 
 
 @kernel
-def _add_taps(padded: np.ndarray, backwards: np.ndarray, out: np.ndarray) -> None:
-    for first in range(0, len(backwards), TAPS_AT_ONCE):
-        values, taps = padded[first:], backwards[first:]
-        a, b, c, d, e, f, g, h = taps[0], taps[1], taps[2], taps[3], taps[4], taps[5], taps[6], taps[7]
+def _add_taps(padded: np.ndarray, count: int, filled: np.ndarray, out: np.ndarray) -> None:
+    for first in range(0, count, TAPS_AT_ONCE):
+        values, taps = padded[count - first :], filled[first:]
+        a, b, c, d, e, f, g, h = taps[7], taps[6], taps[5], taps[4], taps[3], taps[2], taps[1], taps[0]
         for i in range(len(out)):  # With the taps spelled out, the compiler uses vector instructions.
             near = a * values[i] + b * values[i + 1] + c * values[i + 2] + d * values[i + 3]
             far = e * values[i + 4] + f * values[i + 5] + g * values[i + 6] + h * values[i + 7]
-            out[i] += near + far
+            out[i] = near + far + (out[i] if first else np.float32(0))
 
 
 @kernel
@@ -85,11 +91,36 @@ def _running_median(values: np.ndarray, half: int, window: np.ndarray, out: np.n
         out[i] = window[(last - first) // 2]
 
 
+def runs(mask: np.ndarray) -> np.ndarray:
+    """Rows of (start, stop) for the stretches in which the mask is true."""
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
+
+
+def sliding_rows(values: np.ndarray, width: int) -> np.ndarray:
+    """NumPy's sliding_window_view of a contiguous array, without the checks that cost more than small jobs."""
+    rows = np.ndarray((len(values) - width + 1, width), values.dtype, values, strides=values.strides * 2)
+    rows.flags.writeable = False
+    return rows
+
+
+@lru_cache(maxsize=1024)
+def _mirrored_places(length: int, reach: int) -> np.ndarray:
+    return np.pad(np.arange(length), reach, mode="reflect")
+
+
 def around(values: np.ndarray, reach: int) -> np.ndarray:
     """A row for each value: it and `reach` neighbours on either side, mirrored at the ends."""
-    return sliding_window_view(np.pad(values, reach, mode="reflect"), 2 * reach + 1)
+    if len(values) > reach:
+        mirrored = np.concatenate([values[reach:0:-1], values, values[-2 : -reach - 2 : -1]])
+    else:
+        mirrored = values[_mirrored_places(len(values), reach)]
+    return sliding_rows(mirrored, 2 * reach + 1)
 
 
 def local_quantiles(values: np.ndarray, reach: int, *shares: float) -> np.ndarray:
-    ordered = np.sort(around(values, reach), axis=1)
-    return ordered[:, [round(share * 2 * reach) for share in shares]].T
+    """A row for each of `shares`: that quantile of each value and its `reach` neighbours on either side."""
+    ordered = around(values, reach).copy()
+    ordered.sort()
+    return ordered.take([round(share * 2 * reach) for share in shares], axis=1).T

@@ -6,9 +6,9 @@ still repeats at the true rate, and its autocorrelation shows that.
 
 import numpy as np
 
-from ecgpipe.beats.candidates import band_pass, slope_blocks, working_step
-from ecgpipe.beats.quality import merge_spans, runs
-from ecgpipe.beats.sliding import convolve, hann
+from ecgpipe.beats.quality import merge_spans
+from ecgpipe.beats.sliding import convolve, hann, runs
+from ecgpipe.beats.slopes import band_pass, slope_blocks, working_step
 from ecgpipe.jit import kernel
 
 WINDOW_S = 1.0

@@ -3,12 +3,14 @@
 from functools import cache, lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from ecgpipe.jit import kernel
 
 BEAT_LENGTH = 401
 TINY = 1e-20
 _SINC_LOBES = 3
-_CHUNK_VALUES = 1 << 19
+_CHUNK_VALUES = 1 << 16  # This many samples are gathered at a time, so that they stay in the cache.
+_BAND_VALUES = 32
 
 
 def lanczos_matrix(positions: np.ndarray, length: int, band: float) -> np.ndarray:
@@ -21,16 +23,26 @@ def lanczos_matrix(positions: np.ndarray, length: int, band: float) -> np.ndarra
     return (weights / weights.sum(axis=0)).astype(np.float32)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _reader(
     fs: float, start_s: float, stop_s: float, length: int, cutoff_hz: float
-) -> tuple[int, np.ndarray]:
-    """The offset of the first sample that a window needs, and the matrix that makes the window of them."""
+) -> tuple[int, int, list[tuple[slice, slice, np.ndarray]]]:
+    """The offset and the number of the samples that a window needs, and the matrices that make it of them.
+
+    Each value depends only on the samples near it. So in place of one matrix that is mostly zeros, there
+    is a small one for each band of values, with the slices of the samples and values that it joins.
+    """
     band = min(1.0, 2 * cutoff_hz / fs)
     positions = np.linspace(start_s, stop_s, length) * fs
     first = int(np.floor(positions[0] - _SINC_LOBES / band))
     last = int(np.ceil(positions[-1] + _SINC_LOBES / band))
-    return first, lanczos_matrix(positions - first, last - first + 1, band)
+    matrix = lanczos_matrix(positions - first, last - first + 1, band)
+    bands = []
+    for values in (slice(at, at + _BAND_VALUES) for at in range(0, length, _BAND_VALUES)):
+        used = np.flatnonzero(matrix[:, values].any(axis=1))
+        samples = slice(used[0], used[-1] + 1)
+        bands.append((samples, values, matrix[samples, values].copy()))
+    return first, len(matrix), bands
 
 
 def cut(
@@ -46,28 +58,51 @@ def cut(
     Values are relative to the window's first sample. Gaps are bridged, and the record's ends are held.
     """
     nyquist = (length - 1) / (span_s[1] - span_s[0]) / 2
-    first, matrix = _reader(fs, *span_s, length, min(cutoff_hz, nyquist))
-    width = len(matrix)
+    first, width, bands = _reader(fs, *span_s, length, min(cutoff_hz, nyquist))
     windows = np.empty((len(peaks), len(signal), length), np.float32)
+    starts = np.asarray(peaks, np.int64) + first
     step = max(1, _CHUNK_VALUES // width)
     for lead, values in enumerate(signal):
         for at in range(0, len(peaks), step):
-            segments = _segments(values, peaks[at : at + step] + first, width)
-            # Large offsets, as in raw converter counts, would cost the product its precision.
-            windows[at : at + step, lead] = (segments - segments[:, :1]) @ matrix
+            segments = _segments(values, starts[at : at + step], width)
+            for samples, band, matrix in bands:
+                np.matmul(segments[:, samples], matrix, out=windows[at : at + step, lead, band])
     return windows
 
 
 def _segments(values: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
-    if starts[0] >= 0 and starts[-1] + width <= len(values):
-        segments = sliding_window_view(values, width)[starts]
-    else:
-        segments = values.take(starts[:, None] + np.arange(width), mode="clip")
-    segments = segments.astype(np.result_type(segments, np.float32), copy=False)
-    for row in np.flatnonzero(~np.isfinite(segments).all(axis=1)):
-        known = np.flatnonzero(np.isfinite(segments[row]))
-        segments[row] = np.interp(np.arange(width), known, segments[row, known]) if len(known) else 0
+    """The samples from each start on, less the first of them.
+
+    The subtraction comes first because a large offset, as in raw converter counts, would cost precision.
+    """
+    segments = np.empty((len(starts), width), np.float32)
+    left = np.ones(len(starts), bool)
+    if values.dtype in (np.float32, np.float64) and values.flags.carray:
+        _copy_whole_segments(values, starts, segments, left)
+    if len(rows := left.nonzero()[0]):
+        places = np.minimum(np.maximum(starts[rows, None] + np.arange(width), 0), len(values) - 1)
+        held = values[places].astype(np.float64)
+        for row in (~np.isfinite(held).all(axis=1)).nonzero()[0]:
+            known = np.flatnonzero(np.isfinite(held[row]))
+            held[row] = np.interp(np.arange(width), known, held[row, known]) if len(known) else 0
+        segments[rows] = held - held[:, :1]
     return segments
+
+
+@kernel
+def _copy_whole_segments(
+    values: np.ndarray, starts: np.ndarray, segments: np.ndarray, left: np.ndarray
+) -> None:
+    """Only the segments that hold a gap, or reach past an end of the recording, stay marked as `left`."""
+    width = segments.shape[1]
+    for n in range(len(starts)):
+        if 0 <= starts[n] <= len(values) - width:
+            own, total = values[starts[n] :], np.float32(0)
+            offset = own[0]
+            for i in range(width):
+                segments[n, i] = own[i] - offset
+                total += segments[n, i]
+            left[n] = not abs(total) < np.inf
 
 
 def median(values: np.ndarray, axis: int = 0) -> np.ndarray:
@@ -101,4 +136,5 @@ def detrended(windows: np.ndarray) -> np.ndarray:
 
 
 def energy(values: np.ndarray) -> np.ndarray:
+    """The sum of squares along the last axis. It is never zero, so it is safe to divide by."""
     return np.einsum("...i,...i->...", values, values) + TINY

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.signal import resample_poly
 
 from ecgpipe import InputError, detect_beats
-from ecgpipe.beats import candidates
+from ecgpipe.beats import slopes
 from ecgpipe.beats.matching import DetectorScore, match_beats, outside, score_detections
 from ecgpipe.beats.quality import unreadable_spans
 from ecgpipe.beats.sliding import convolve, running_median
@@ -175,7 +175,7 @@ def test_search_back_takes_a_weak_beat_only_where_one_is_due():
 def test_blocks_leave_no_seam(monkeypatch):
     signal, _ = ecg(noise_mv=0.2)
     whole = detect_beats(signal, FS)
-    monkeypatch.setattr(candidates, "BLOCK", 500)
+    monkeypatch.setattr(slopes, "BLOCK", 500)
     assert detect_beats(signal, FS).tolist() == whole.tolist()
 
 
