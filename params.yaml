@@ -323,7 +323,9 @@ bundled: # the models that `ecgpipe predict` uses by default
       random_state: 0
   rhythm:
     folds: 5
-    backprop: {hidden_layer_sizes: [48], epochs: 40}
+    backprop: {hidden_layer_sizes: [48], activation: relu, epochs: 40, learning_rate: 0.01, weight_decay: 0.003, early_decay_factor: 3.0}
+    baseline: {rounds: 110, max_depth: 3, learning_rate: 0.13}
   diagnosis:
     folds: 5
-    backprop: {hidden_layer_sizes: [16], epochs: 40}
+    backprop: {hidden_layer_sizes: [8], activation: relu, epochs: 30, learning_rate: 0.01, weight_decay: 0.02, early_decay_factor: 3.0}
+    baseline: {rounds: 80, max_depth: 2, learning_rate: 0.14, max_features: 0.1}
