@@ -49,9 +49,11 @@ def _top_up(
     if not declared.any():
         free = free | ((split == "train").to_numpy(bool) & (count(free) == 0)[codes])
     shares = np.clip((share * count(counted) - count(declared)) / np.maximum(count(free), 1), 0, 1)
-    if not free.any() or not shares[codes[free]].any():
-        return np.empty(0)
     patients = table["patient"].to_numpy(str)[free]
+    wanted = shares * count(np.flatnonzero(free)[np.unique(patients, return_index=True)[1]])
+    shares[(wanted < 0.5) & (count(declared) > 0)] = 0  # Those declared are as near to the share as can be.
+    if not shares[codes[free]].any():
+        return np.empty(0)
     with suppress(ValueError):  # Too few patients. The check of the finished split names the class.
         return np.unique(patients[hold_out(codes[free], patients, shares, rng)])
     return np.empty(0)
