@@ -111,7 +111,7 @@ def test_a_model_can_be_fetched_by_version(project, tmp_path):
         project,
         f'dvc remote add --default store "{tmp_path / "store"}" && git commit -am remote && git tag v1',
     )
-    shell(project, "dvc push champion@own && dvc exp run -S learners.backprop.epochs=9")
+    shell(project, f"dvc push {model} && dvc exp run -S learners.backprop.epochs=9")
     shutil.rmtree(project / ".dvc/cache")
     shell(tmp_path, f'dvc get "{project}" {model} --rev v1 --out fetched')
     size = json.loads(shell(project, "git show v1:metrics/own/champion.json"))["model_size"]
@@ -137,6 +137,7 @@ def test_editing_a_listed_file_or_the_manifest_reruns_the_study(project, name, a
 @posix_only
 def test_the_worked_session_in_the_docs(finished, tmp_path):
     project = shutil.copytree(finished, tmp_path / "my ECGs")  # DVC's queue fails on letters outside ASCII.
+    shell(project, "dvc add ecgs && ecgpipe repro")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/experiments.md").read_text("utf-8"), re.DOTALL)
     outputs = {line: shell(project, line) for block in blocks for line in block.splitlines()}
     assert "population_size: 80" in (project / "params.yaml").read_text("utf-8")
