@@ -22,13 +22,19 @@ results: .venv/.base
 bench: .venv/.bench
 	.venv/bin/python -m benchmarks
 
+# A half-made environment must not count as made.
+.DELETE_ON_ERROR:
+
 .venv/pyvenv.cfg:
+	@$(PYTHON) .ci/check-python.py
 	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@.venv/bin/python .ci/check-python.py
 	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
 .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@.venv/bin/python .ci/check-python.py
 	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@
