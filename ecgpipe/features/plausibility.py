@@ -1,8 +1,8 @@
 """Refuse leads whose scale, polarity or order no heart would give.
 
 A model that reads amplitudes takes such a mistake for disease. Each rule looks at the mean beat, and applies
-whenever the leads that it needs are present. The limits were set on folds 1 to 8 of PTB-XL, so that each rule
-refuses at most a few records in a thousand.
+whenever the leads that it needs are present. The limits were set on folds 1 to 8 of PTB-XL, so that hardly any
+true ECG is refused.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ import numpy as np
 
 from ecgpipe.beats.windows import TINY, cut, detrended, energy, median
 from ecgpipe.errors import InputError
+from ecgpipe.features.qrs_width import qrs_durations
 from ecgpipe.features.standard_leads import CHEST_LEADS, LIMB_LEADS, standard_rows
 
 # The mean beat has a value every 10 ms. These are its columns.
@@ -34,8 +35,9 @@ _SILENT_LIMB_LEAD = 0.05
 _INVERTED = -0.9
 _ARMS_SWAPPED = -1.0
 _ARM_AND_LEG_SWAPPED = -2.4
-_CHEST_REVERSED = 0.5
-_SMOOTHER_IF_SWAPPED = 1.5
+_CHEST_REVERSED = 0.9
+_TELLING_LEAD_I = 0.1  # A swap of the arms hardly changes a lead I with less than this share of II's energy.
+_WIDE_S = 0.14
 
 
 def require_plausible(
@@ -52,8 +54,13 @@ def require_plausible(
     height = float(median(np.ptp(beats[..., _QRS], axis=2)).max())
     named = {name: beat[row] / (height + TINY) for name, row in standard_rows(tuple(leads)).items()}
     mistake = _wrong_scale(height, named) if in_millivolts else None
-    if mistake := mistake or _wrong_lead_set(named) or _misplaced_limbs(named) or _misplaced_chest(named):
+    if mistake := mistake or _wrong_lead_set(named):
         raise InputError(mistake)
+    if mistake := _misplaced_limbs(named) or _misplaced_chest(named):
+        # In bundle branch block or pacing the complex may truly point anywhere.
+        (width_s,) = qrs_durations(signal, fs, peaks, np.array([[0, len(peaks)]]))
+        if not width_s >= _WIDE_S:
+            raise InputError(mistake)
 
 
 def _wrong_scale(height_mv: float, beat: dict[str, np.ndarray]) -> str | None:
@@ -118,7 +125,7 @@ def _misplaced_limbs(beat: dict[str, np.ndarray]) -> str | None:
     arm_and_leg = up_two + _LIKENESS_WEIGHT * _likeness(two, six)
     if arm_and_leg < min(arms, _ARM_AND_LEG_SWAPPED):
         return "Lead II is upside down beside V6. The right arm's and left leg's electrodes seem swapped."
-    if arms < _ARMS_SWAPPED:
+    if arms < _ARMS_SWAPPED and energy(one) > _TELLING_LEAD_I * energy(two):
         return (
             "Lead I is upside down beside V6. The arm electrodes seem swapped, "
             "unless the heart lies on the right."
@@ -127,20 +134,10 @@ def _misplaced_limbs(beat: dict[str, np.ndarray]) -> str | None:
 
 
 def _misplaced_chest(beat: dict[str, np.ndarray]) -> str | None:
-    """From V1 to V6 the beat changes step by step, and comes to resemble the left limb leads."""
+    """From V1 to V6 the beat comes to resemble the left limb leads."""
     if not beat.keys() >= {"I", "II", *CHEST_LEADS}:
         return None
     left = beat["I"] + beat["II"]
     if _likeness(left, beat["V1"]) - _likeness(left, beat["V6"]) > _CHEST_REVERSED:
         return "V1 looks like V6 should, and V6 like V1. The chest leads seem to be in reverse order."
-    chest = np.array([beat[name] for name in CHEST_LEADS])
-    chest /= np.sqrt(energy(chest))[:, None]
-    steps = 1 - chest @ chest.T
-    pairs = np.array(list(combinations(range(len(chest)), 2)))
-    orders = np.tile(np.arange(len(chest)), (len(pairs), 1))
-    np.put_along_axis(orders, pairs, pairs[:, ::-1], axis=1)
-    if_swapped = steps[orders[:, :-1], orders[:, 1:]].sum(axis=1)
-    if steps.diagonal(1).sum() - if_swapped.min() > _SMOOTHER_IF_SWAPPED:
-        first, second = (CHEST_LEADS[row] for row in pairs[if_swapped.argmin()])
-        return f"The chest leads do not change step by step. {first} and {second} seem swapped."
     return None
