@@ -108,6 +108,7 @@ learners:
     repeats: 1
 
   backprop:
+    selected_inputs: 64
     activation: tanh
     loss: cross_entropy
     weight_decay: 0.0003
@@ -121,6 +122,7 @@ learners:
     repeats: 1
 
   ga:
+    selected_inputs: 64
     activation: tanh
     loss: cross_entropy
     weight_decay: 0.0003
@@ -144,6 +146,7 @@ learners:
     repeats: 1
 
   hill_climb:
+    selected_inputs: 64
     activation: tanh
     loss: cross_entropy
     weight_decay: 0.0003
@@ -159,6 +162,7 @@ learners:
     repeats: 1
 
   tuned_backprop:
+    selected_inputs: 64
     activation: tanh
     loss: cross_entropy
     weight_decay: 0.0003
@@ -168,6 +172,7 @@ learners:
     epoch_beats: 12000
     batch_size: 32
     max_learning_rate: 0.08
+    search: ga
     population_size: 8
     base: 2
     digits: 6
@@ -188,10 +193,13 @@ learners:
     repeats: 1
 
   neat:
+    tolerance: 0.002
+    max_connections: null
     population_size: 32
-    generations: 6000
+    generations: 3000
     patience: null
     batch_size: 2048
+    input_neurons: 48
     max_hidden: 80
     max_synapses: 640
     initial_synapses: 1.0
@@ -220,6 +228,8 @@ learners:
     repeats: 1
 
   svm_ga:
+    selected_inputs: 64
+    search: ga
     population_size: 24
     generations: 7
     kernels: [linear, polynomial, sigmoid, gaussian, laplacian, rational_quadratic, inverse_multiquadric, manhattan]
@@ -235,25 +245,30 @@ learners:
     random_state: 0
     repeats: 1
 
-  topology_matrix:
+  topology_matrix: &topology # the two blocks below start from these settings
     encoding: matrix
-    activation: tanh
+    tolerance: 0.002
+    max_connections: null
+    activation: relu
     loss: cross_entropy
     weight_decay: 0.003
     search: ga
-    population_size: 20
-    generations: 25
+    population_size: 32
+    generations: 40
     selection: tournament
     elitism: 4
-    crossover_probability: 0.7
-    mutation_probability: 0.05
+    crossover_probability: 0.3
     resize_probability: 0.2
-    size_penalty: 0.02
-    input_neurons: 128
-    hidden_neurons: 20
+    input_probability: 0.5
+    mutation_probability: 0.05
+    size_penalty: 0.0
+    input_neurons: 48
+    hidden_neurons: 8
     loop_steps: 2
-    epochs: 10
-    fitness_beats: 12000
+    folds: 3
+    epochs: 12
+    max_steps: 400
+    fitness_beats: 18000
     batch_size: 64
     learning_rate: 0.1
     momentum: 0.9
@@ -261,54 +276,12 @@ learners:
     repeats: 1
 
   topology_list:
+    <<: *topology
     encoding: list
-    activation: tanh
-    loss: cross_entropy
-    weight_decay: 0.003
-    search: ga
-    population_size: 20
-    generations: 25
-    selection: tournament
-    elitism: 4
-    crossover_probability: 0.7
-    mutation_probability: 0.05
-    resize_probability: 0.2
-    size_penalty: 0.02
-    input_neurons: 128
-    hidden_neurons: 20
-    loop_steps: 2
-    epochs: 10
-    fitness_beats: 12000
-    batch_size: 64
-    learning_rate: 0.1
-    momentum: 0.9
-    random_state: 0
-    repeats: 1
 
   topology_lsystem:
+    <<: *topology
     encoding: lsystem
-    activation: tanh
-    loss: cross_entropy
-    weight_decay: 0.003
-    search: ga
-    population_size: 20
-    generations: 25
-    selection: tournament
-    elitism: 4
-    crossover_probability: 0.7
-    mutation_probability: 0.05
-    resize_probability: 0.2
-    size_penalty: 0.02
-    input_neurons: 128
-    hidden_neurons: 20
-    loop_steps: 2
-    epochs: 10
-    fitness_beats: 12000
-    batch_size: 64
-    learning_rate: 0.1
-    momentum: 0.9
-    random_state: 0
-    repeats: 1
 
 bundled: # the models that `ecgpipe predict` uses by default
   arrhythmia:

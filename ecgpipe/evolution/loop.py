@@ -49,18 +49,25 @@ class Monitor:
         return None
 
     def update(self, run: Run[Any, Any], steps: int) -> None:
-        pass
+        """Called after each of the run's `steps`."""
+
+    def progress(self, done: int, total: int) -> None:
+        """Counts what the user set, such as generations, of which one step may hold many."""
 
 
 def evolve(
     search: Search[State, Best],
-    steps: int,
+    generations: int,
     rng: np.random.Generator,
     monitor: Monitor | None = None,
     patience: int | None = None,
+    stride: int = 1,
 ) -> Run[State, Best]:
-    """Start the search and advance it `steps` times, or until `patience` steps bring no better leader."""
-    monitor = monitor or Monitor()
+    """Run the search for its generations, or until `patience` steps bring no better leader.
+
+    Each step calls `advance` once, which runs `stride` generations.
+    """
+    monitor, steps = monitor or Monitor(), math.ceil(generations / stride)
     run = monitor.resume()
     if run is None:
         state = search.start(rng)
@@ -70,6 +77,7 @@ def evolve(
     while len(run.history) <= steps and (patience is None or len(run.history) - run.best_step <= patience):
         run.state = search.advance(run.state, run.rng)
         _record(run, search.leader(run.state))
+        monitor.progress(min((len(run.history) - 1) * stride, generations), generations)
         monitor.update(run, steps)
     return run
 

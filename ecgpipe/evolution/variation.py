@@ -52,3 +52,20 @@ def perturb(
 def complement(digits: np.ndarray, rate: float, rng: np.random.Generator, base: int = 2) -> np.ndarray:
     """Each digit d becomes base - 1 - d with probability `rate`. In base 2 that flips a bit."""
     return np.where(rng.random(digits.shape) < rate, base - 1 - digits, digits).astype(digits.dtype)
+
+
+def flip_sparse(bits: np.ndarray, odds: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
+    """Clear about the share `rate` of the set bits, and set about as many others, in proportion to `odds`.
+
+    If every bit were as likely to flip, a sparse chromosome would drift towards being half full.
+    """
+    free = odds * ~bits
+    setting = rate * max(int(bits.sum()), 1) / max(free.sum(), np.finfo(float).tiny)
+    return bits ^ (rng.random(bits.shape) < np.where(bits, rate, setting * free))
+
+
+def toggle_one(bits: np.ndarray, odds: np.ndarray, rng: np.random.Generator) -> int:
+    """The place of a bit to flip. It is as often a set bit as a clear one, which is drawn by `odds`."""
+    clears = bits.all() or (bits.any() and rng.random() < 0.5)
+    totals = np.cumsum(bits if clears else odds * ~bits)
+    return int(np.searchsorted(totals, rng.random() * totals[-1], side="right"))

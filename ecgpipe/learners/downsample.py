@@ -1,6 +1,6 @@
 """How few samples does a beat need?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -54,7 +54,7 @@ class DownsampleClassifier(Learner):
     window_s: NonNegative = 0.8
 
     def _inner(self, name: Inner, seed: int) -> Learner:
-        shared: dict[str, Any] = {"random_state": seed, "balance": self.balance}
+        shared: dict[str, Any] = {"random_state": seed, "balance": self.balance, "selected_inputs": None}
         if name == "backprop":
             return BackpropClassifier(epochs=self.epochs, **shared)
         return (GeneticClassifier if name == "ga" else HillClimbClassifier)(
@@ -67,13 +67,16 @@ class DownsampleClassifier(Learner):
             raise ValueError(
                 f"Rows of {problem.train.X.shape[1]} values cannot hold {self.leads} equal leads."
             )
-        sampled = Problem(problem.train.sample(self.max_beats, rng), problem.validation, problem.n_classes)
+        sampled = replace(problem, train=problem.train.sample(self.max_beats, rng))
         lengths = sorted({min(length, full) for length in self.lengths}, reverse=True)
         grid = [(length, name) for length in lengths for name in self.learners]
         seed = int(rng.integers(2**31))
         trials = [(shortening_matrix(full, length), self._inner(name, seed)) for length, name in grid]
         with Workers(sampled, self.n_jobs) as workers:
-            fitted = workers.map(_retrain, trials)
+            fitted = []
+            for result in workers.stream(_retrain, trials):
+                fitted.append(result)
+                monitor.progress(len(fitted), len(trials))
 
         table: list[dict[str, Any]] = [
             {

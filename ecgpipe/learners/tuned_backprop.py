@@ -1,7 +1,7 @@
 """Backpropagation whose learning rate and momentum a genetic algorithm evolves while it trains."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -28,6 +28,7 @@ class TunedBackpropClassifier(LayeredLearner):
     epoch_beats: the most training beats in an epoch, drawn afresh each time; null is all.
     batch_size: beats in each step.
     max_learning_rate: rates lie between zero and this. Momentum lies between zero and one.
+    search: `ga`, or `random`, which keeps the best pair and draws the others afresh in each epoch.
     population_size: pairs in each generation.
     base: of the chromosome's digits.
     digits: how many encode the rate, and how many the momentum.
@@ -40,6 +41,7 @@ class TunedBackpropClassifier(LayeredLearner):
     epoch_beats: PositiveCount | None = 12_000
     batch_size: PositiveCount = 32
     max_learning_rate: Positive = 4 * LEARNING_RATE
+    search: Literal["ga", "random"] = "ga"
     population_size: PopulationSize = 8
     base: Annotated[PositiveCount, Field(ge=2, le=16)] = 2
     digits: Annotated[PositiveCount, Field(le=12)] = 6
@@ -107,11 +109,7 @@ class _Tuning:
         errors = np.array([trial.validation_error for trial in trials])[places.reshape(-1)]
 
         kept = survivors(errors, _ELITE, "generational")
-        count, crossing = settings.population_size - len(kept), settings.crossover_probability
-        brood = breed(
-            state.chromosomes, errors, count, rng, selection=settings.selection, probability=crossing
-        )
-        children = complement(brood.children, settings.mutation_probability, rng, settings.base)
+        children = self._children(state.chromosomes, errors, settings.population_size - len(kept), rng)
         best = min(trials, key=lambda trial: trial.validation_error)
         chromosomes = np.concatenate([state.chromosomes[kept], children])
         return _State(best, chromosomes, state.epoch + 1, state.evaluations + len(trials))
@@ -126,6 +124,22 @@ class _Tuning:
             "momentum": best.descent.momentum,
         }
         return Leader(best.weights, best.validation_error, row)
+
+    def _children(
+        self, parents: np.ndarray, errors: np.ndarray, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        settings = self.settings
+        if settings.search == "random":
+            return rng.integers(settings.base, size=(count, parents.shape[1]))
+        brood = breed(
+            parents,
+            errors,
+            count,
+            rng,
+            selection=settings.selection,
+            probability=settings.crossover_probability,
+        )
+        return complement(brood.children, settings.mutation_probability, rng, settings.base)
 
     def _descent(self, chromosome: np.ndarray, epoch: int) -> Descent:
         rate, momentum = decode(chromosome.reshape(2, -1), self.settings.base).tolist()

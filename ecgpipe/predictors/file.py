@@ -14,6 +14,7 @@ from safetensors.numpy import save
 
 from ecgpipe.errors import InputError
 from ecgpipe.predictors.base import Predictor
+from ecgpipe.predictors.format1 import upgraded
 
 FORMAT_VERSION = 2
 MAX_BYTES = 1 << 30
@@ -50,9 +51,9 @@ def _unpack(node: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(node, list):
         return tuple(_unpack(item, arrays) for item in node)
     if "kind" in node:
-        return _predictor_class(node["kind"])(
-            **{name: _unpack(v, arrays) for name, v in node["fields"].items()}
-        )
+        stored = {name: _unpack(value, arrays) for name, value in node["fields"].items()}
+        kind, values = upgraded(node["kind"], stored)
+        return _predictor_class(kind)(**values)
     return arrays[node["array"]] if "array" in node else node["value"]
 
 

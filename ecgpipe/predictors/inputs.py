@@ -19,6 +19,22 @@ class Selected(Wrapper):
 
 
 @dataclass(frozen=True)
+class Clipped(Wrapper):
+    """Input i is column columns[i], clipped to lie from low[i] to high[i], and then standardised."""
+
+    columns: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    mean: np.ndarray
+    scale: np.ndarray
+    inner: Predictor
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        values = np.take(X, self.columns, axis=1).astype(np.float64, copy=False)
+        return (values.clip(self.low, self.high, out=values) - self.mean) / self.scale
+
+
+@dataclass(frozen=True)
 class Shortened(Wrapper):
     """Resamples each lead with `matrix`, of shape (values in a lead, values kept)."""
 

@@ -1,24 +1,15 @@
 """A trained layered network."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ecgpipe.predictors.base import Predictor, softmax
+from ecgpipe.predictors.activations import FUNCTIONS, OUTPUTS, Activation
+from ecgpipe.predictors.base import Predictor
 
 ROWS_AT_ONCE = 4096
-ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "sigmoid": lambda sums: 0.5 + 0.5 * np.tanh(0.5 * sums),
-    "tanh": np.tanh,
-    "relu": lambda sums: np.maximum(sums, 0),
-}
-OUTPUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "softmax": softmax,
-    # Each sigmoid's share of their sum, by way of logarithms so that it is never 0 / 0.
-    "sigmoid": lambda scores: softmax(-np.logaddexp(0, -scores)),
-}
 
 
 def layer_matrices(weights: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
@@ -39,7 +30,7 @@ class Layered(Predictor):
     output: str
 
     def __post_init__(self) -> None:
-        if self.activation not in ACTIVATIONS or self.output not in OUTPUTS:
+        if self.activation not in Activation.__members__ or self.output not in OUTPUTS:
             raise ValueError("The network has an unknown activation or output function.")
         if (
             self.sizes.ndim != 1
@@ -53,11 +44,11 @@ class Layered(Predictor):
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
         matrices = layer_matrices(self.weights.astype(np.float64), self.sizes.tolist())
-        scores = np.empty((len(X), self.sizes[-1]))
+        scores, hidden = np.empty((len(X), self.sizes[-1])), Activation[self.activation]
         for start in range(0, len(X), ROWS_AT_ONCE):
             values = X[start : start + ROWS_AT_ONCE]
             for matrix in matrices[:-1]:
-                values = ACTIVATIONS[self.activation](values @ matrix[:, :-1].T + matrix[:, -1])
+                values = FUNCTIONS[hidden](values @ matrix[:, :-1].T + matrix[:, -1], hidden.plain_parameter)
             scores[start : start + ROWS_AT_ONCE] = values @ matrices[-1][:, :-1].T + matrices[-1][:, -1]
         return OUTPUTS[self.output](scores)
 

@@ -11,11 +11,11 @@ from ecgpipe.datasets.dataset import Dataset
 from ecgpipe.evolution.loop import Monitor
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.learners.base import Learner
+from ecgpipe.learners.selection import choose_inputs
 from ecgpipe.parallel import one_blas_thread
 from ecgpipe.predictors.base import Predictor
 from ecgpipe.predictors.inputs import Selected
 from ecgpipe.predictors.labels import EachLabel
-from ecgpipe.training.selection import choose_inputs
 
 # Training inputs are held in memory a few times over. Larger studies train on a sample of their rows.
 MAX_TRAINING_VALUES = 50_000_000

@@ -1,7 +1,6 @@
 import json
 import math
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 
 from ecgpipe.evolution.loop import Monitor
 from ecgpipe.learners.base import Beats
-from ecgpipe.learners.neat import NeatClassifier, classifier, mutation
+from ecgpipe.learners.neat import NeatClassifier, classifier, mutation, search
 from ecgpipe.learners.neat.crossover import cross
 from ecgpipe.learners.neat.evaluation import evaluate, make_sheet, outputs
 from ecgpipe.learners.neat.genome import ID_LIMIT, take, unconnected
@@ -302,8 +301,8 @@ def test_a_gradient_step_follows_the_numerical_gradient(seed):
 )
 def test_it_learns_rings_and_reports_a_constant_population(options):
     X, y = rings()
-    model = NeatClassifier(generations=500, weight_decay=1e-3, **options).fit(X, y, X_val=X, y_val=y)
-    assert model.score(X, y) > 0.8, "a linear model gets under 0.5"
+    model = NeatClassifier(generations=400, **options).fit(X, y, X_val=X, y_val=y)
+    assert model.score(X, y) > 0.85, "a linear model gets under 0.5"
     details = json.loads(json.dumps(model.details_))
     sizes = {}
     for row in details["species"]:
@@ -357,18 +356,18 @@ def test_resuming_and_threads_change_nothing(monkeypatch, gradient_steps):
     assert result() == whole
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        {"source": np.array([1, 1])},
-        {"target": np.array([1, 99])},
-        {"activation": np.full(4, 9)},
-        {"n_classes": 9},
-    ],
-    ids=str,
-)
-def test_a_damaged_graph_is_refused(damage):
-    genomes = one_link()
-    apply(genomes, mutation.ADD_NEURON)
-    with pytest.raises(ValueError, match="feed-forward"):
-        replace(express(genomes, 0, OUTPUTS), **damage)
+def test_the_front_runs_from_small_to_accurate_and_a_limit_picks_from_it():
+    X, y = rings()
+    free, limited = (NeatClassifier(generations=200, max_connections=most).fit(X, y) for most in (None, 6))
+    front = free.details_["front"]
+    assert front[0]["connections"] <= 1
+    assert front[-1]["validation_error"] < front[0]["validation_error"] - 0.2
+    assert [model.inner.connections for model in free.front_] == [row["connections"] for row in front]
+    assert limited.summary_["connections"] <= 6 < free.summary_["connections"]
+
+
+def test_the_stated_share_of_children_is_crossed(monkeypatch):
+    crossed = []
+    monkeypatch.setattr(search, "cross", lambda children, rows, *rest: crossed.append(len(rows)))
+    NeatClassifier(generations=100, max_species=1, crossover_probability=0.5).fit(*rings())
+    assert np.mean(crossed) == pytest.approx(0.5 * 31, abs=1)

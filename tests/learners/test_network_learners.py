@@ -8,12 +8,14 @@ from scipy.special import log_softmax
 from sklearn.base import clone
 
 from ecgpipe.errors import InputError
+from ecgpipe.evolution.loop import Monitor
 from ecgpipe.learners.backprop import BackpropClassifier
 from ecgpipe.learners.ga import GeneticClassifier
 from ecgpipe.learners.hill_climb import HillClimbClassifier
 from ecgpipe.learners.network import population
 from ecgpipe.learners.topology import TopologyClassifier
 from ecgpipe.learners.tuned_backprop import TunedBackpropClassifier, decode
+from ecgpipe.predictors.graph import Graph
 from tests.learners.networks import Checkpoint, quadrants
 
 LAYERED = [
@@ -31,6 +33,11 @@ TOPOLOGIES = [
 def fit(learner, monitor=None, **settings):
     X_val, y_val = quadrants(seed=1)
     return clone(learner).set_params(**settings).fit(*quadrants(), X_val=X_val, y_val=y_val, monitor=monitor)
+
+
+def weights(fitted):
+    model = fitted.predictor_.inner
+    return model.weight if isinstance(model, Graph) else model.weights
 
 
 def accuracy(fitted):
@@ -52,7 +59,7 @@ def test_a_resumed_run_gives_the_same_bytes(learner):
     checkpoint = Checkpoint()
     whole, resumed = fit(learner, checkpoint), fit(learner, checkpoint)
     assert checkpoint.updates == len(whole.curve_) - 3
-    assert resumed.predictor_.inner.weights.tobytes() == whole.predictor_.inner.weights.tobytes()
+    assert weights(resumed).tobytes() == weights(whole).tobytes()
     findings = [json.dumps([f.curve_, f.summary_, f.details_], allow_nan=False) for f in (whole, resumed)]
     assert findings[0] == findings[1]
 
@@ -89,7 +96,7 @@ def test_depth_is_free(learner):
 
 @pytest.mark.parametrize("learner", LAYERED + TOPOLOGIES[:1], ids=repr)
 def test_weight_decay_shrinks_the_weights(learner):
-    free, decayed = (fit(learner, weight_decay=decay).predictor_.inner.weights for decay in (0, 0.01))
+    free, decayed = (weights(fit(learner, weight_decay=decay)) for decay in (0, 0.01))
     assert np.mean(decayed**2) < np.mean(free**2)
 
 
@@ -97,14 +104,31 @@ def test_weight_decay_shrinks_the_weights(learner):
     ("learner", "settings"),
     [
         (LAYERED[0], {"learning_rate": 1e30}),
+        (LAYERED[0], {"learning_rate": 100}),
         (LAYERED[1], {"max_learning_rate": 1e30}),
         (LAYERED[2], {"mutation_scale": 1e30}),
-        (LAYERED[3], {"mutation_scale": 1e30}),
+        (LAYERED[3], {"mutation_scale": 1e300}),
+        (TOPOLOGIES[0], {"learning_rate": 1e30}),
+        (TOPOLOGIES[0], {"learning_rate": 300}),
     ],
     ids=repr,
 )
-def test_overflow_leaves_a_usable_model(learner, settings):
-    assert np.isfinite(fit(learner, **settings).predict_proba(quadrants()[0])).all()
+def test_steps_so_long_that_training_diverges_are_refused(learner, settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        fit(learner, **settings)
+
+
+@pytest.mark.parametrize(
+    ("learner", "total"),
+    [(LAYERED[0], 20), (LAYERED[2], 100), (LAYERED[3], 2000), (TOPOLOGIES[0], 4)],
+    ids=repr,
+)
+def test_progress_counts_what_the_user_set(learner, total):
+    counts, monitor = [], Monitor()
+    monitor.progress = lambda done, of: counts.append((done, of))
+    fit(learner, monitor)
+    assert counts[-1] == (total, total)
+    assert counts == sorted(set(counts))
 
 
 @pytest.mark.parametrize(

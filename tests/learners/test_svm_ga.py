@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from ecgpipe.errors import InputError
 from ecgpipe.learners.base import Beats
-from ecgpipe.learners.svm_ga import EvolvedSVC, classifier, final, scoring, search
+from ecgpipe.learners.svm_ga import EvolvedSVC, final, scoring, search, settings
 from ecgpipe.learners.svm_ga.genome import GENES, Candidate, Encoding
 from ecgpipe.learners.svm_ga.scoring import Trial, try_candidate
 from ecgpipe.predictors.kernels import COMPOSITIONS, FAMILIES, Pairs, formula, gram, is_kernel
@@ -66,8 +66,8 @@ def test_kernels_agree_with_scikit_learn(kernel, expected):
 
 
 def test_every_form_can_be_chosen_and_reads_as_a_formula():
-    assert get_args(classifier.Family) == tuple(FAMILIES)
-    assert get_args(classifier.Composition) == tuple(COMPOSITIONS)
+    assert get_args(settings.Family) == tuple(FAMILIES)
+    assert get_args(settings.Composition) == tuple(COMPOSITIONS)
     assert formula({"name": "sum", "c": 3, "k1": GAUSSIAN, "k2": LINEAR}) == "exp(−2 ‖x−y‖²) + 3 · ⟨x,y⟩"
 
 
@@ -163,7 +163,7 @@ def test_it_learns_rings_and_reports_every_family():
     assert model.summary_["training_beats"] == 450
     families = json.loads(json.dumps(model.details_, allow_nan=False))["families"]
     assert {row["family"] for row in families} == {*FAMILIES, "composition"}
-    assert model.summary_["kernel"] in [row["formula"] for row in families]
+    assert model.summary_["kernel"] in [row["formula"] for row in families[:3]]
     assert model.summary_["family_scores"]["linear"] < 0.6
     confidence = model.predict_proba(inputs[700:]).max(axis=1).mean()
     assert confidence == pytest.approx(model.score(inputs[700:], labels[700:]), abs=0.1)

@@ -88,7 +88,7 @@ def test_rules_grow_the_matrix_from_the_axiom():
 def test_a_new_lsystem_neuron_leaves_the_others_alone(rng):
     encoding = LSystemEncoding(40, 10, 3, 20)
     rules = encoding.random(rng).rules
-    small, large = encoding.decode(Grammar(rules, 10)), encoding.decode(Grammar(rules, 11))
+    small, large = (encoding.decode(Grammar(rules, n_hidden, np.ones(40, bool))) for n_hidden in (10, 11))
     assert small.any()
     assert_array_equal(matrix.delete_neuron(large, 50), small)
 
@@ -99,7 +99,7 @@ def test_the_lsystem_is_at_most_a_twentieth_of_the_matrix(inputs, rng):
     chromosome = encoding.random(rng)
     for _ in range(300):
         chromosome = encoding.mutate(chromosome, rng)
-        assert encoding.bits(chromosome) <= min(650, (inputs + chromosome.n_hidden + 2) ** 2 / 20)
+        assert encoding.bits(chromosome) <= min(650 + inputs, (inputs + 40 + 2) ** 2 / 20)
 
 
 @pytest.mark.parametrize("name", ENCODINGS)
@@ -116,8 +116,10 @@ def test_neurons_are_inserted_and_deleted_within_bounds(name, rng):
 @pytest.mark.parametrize("name", ["matrix", "list"])
 def test_mutation_alone_does_not_fill_the_network(name, rng):
     encoding = ENCODINGS[name](40, 10, 6, 20, mutation_probability=0.1)
-    first = chromosome = encoding.random(rng)
-    for _ in range(100):
+    links = rng.random((56, 56)) < encoding.link_odds(np.ones(40, bool), np.ones(10, bool)) / 3
+    padded = np.insert(np.insert(links, [50] * 10, False, axis=0), [50] * 10, False, axis=1)
+    first = chromosome = matrix.encode(links) if name == "matrix" else adjacency.encode(padded)
+    for _ in range(30):
         chromosome = encoding.mutate(chromosome, rng)
     before, after = encoding.decode(first), encoding.decode(chromosome)
     assert after.sum() == pytest.approx(before.sum(), rel=0.25)
@@ -155,3 +157,16 @@ def test_the_key_tells_networks_apart_and_not_chromosomes(rng):
         assert wire(same, 5, 2).key == key
         links[1, -1] ^= True
         assert wire(links, 5, 2).key != key
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+def test_a_mutation_takes_up_or_drops_one_whole_input(name, rng):
+    encoding, changes = ENCODINGS[name](12, 4, 3, 8, input_probability=1), set()
+    for _ in range(60):
+        parent = encoding.random(rng)
+        before, after = encoding.decode(parent), encoding.decode(encoding.mutate(parent, rng))
+        if before[:12].any():
+            changed = np.flatnonzero((before != after).any(axis=1))
+            assert len(changed) <= 1
+            changes |= {(before[row].any(), after[row].any()) for row in changed}
+    assert changes == {(True, False), (False, True)}

@@ -1,133 +1,52 @@
-"""NEAT's settings, and what it reports."""
+"""The NEAT estimator, and what it reports."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import effective_n_jobs
-from pydantic import Field
 
 from ecgpipe.evolution.loop import Monitor, evolve
-from ecgpipe.evolution.selection import Selection
-from ecgpipe.evolution.variation import Distribution
-from ecgpipe.learners.base import Learned, Learner, Problem
-from ecgpipe.learners.neat.phenotype import describe, express
+from ecgpipe.learners.base import Learned, Problem
 from ecgpipe.learners.neat.search import NeatSearch
+from ecgpipe.learners.neat.settings import NeatSettings
+from ecgpipe.learners.selection import Ranges, ranked_inputs
 from ecgpipe.parallel import Workers
-from ecgpipe.settings import Count, NonNegative, PopulationSize, Positive, PositiveCount, Probability
 
-Activations = Annotated[tuple[Literal["sigmoid", "tanh", "relu", "gaussian"], ...], Field(min_length=1)]
-Rate = Annotated[NonNegative, Field(le=1_000)]
-
-LEAST_PATIENCE = 600
 SPECIES_STEPS = 200
-# Handing work to threads costs milliseconds, which is more than a smaller generation takes.
+# Handing work to threads costs milliseconds. It pays only from this many pairs of a network and a row.
 THREADS_PAY_FROM = 2_000_000
+# A gradient step costs about as much as scoring this many networks.
+_GRADIENT_COST = 10
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NeatClassifier(Learner):
-    """A network whose wiring, weights and activation functions evolve from next to nothing.
+class NeatClassifier(NeatSettings):
+    """A network whose wiring, weights and activation functions evolve from a few synapses."""
 
-    population_size: genomes in each generation.
-    generations: the most generations.
-    patience: stop after this many with no lower validation error; null is one a training beat, at least 600.
-    batch_size: the most training beats that score a generation. Batches take turns.
-    max_hidden: the most hidden neurons in a genome.
-    max_synapses: the most synapses in a genome.
-    initial_synapses: the mean number of synapses into each output at the start.
-    activations: those that hidden neurons may have, from sigmoid, tanh, relu and gaussian.
-    size_penalty: added to the training error for each enabled neuron and synapse.
-    weight_decay: up to half this times the sum of squared weights is added to the training error.
-    max_species: the most species at one time.
-    compatibility_threshold: a genome this far from every species, in unshared synapses, founds a new one.
-    stagnation: a species that is not the best dies out after this many generations with no lower error.
-    selection: how parents are drawn from the best fifth of a species: roulette, rank or tournament.
-    crossover_probability: the chance that a child has two parents.
-    add_neuron_rate: the mean number of synapses in a child that a new neuron splits.
-    add_synapse_rate: the mean number of new synapses in a child.
-    toggle_neuron_rate: the mean number of inputs and hidden neurons disabled or re-enabled in a child.
-    toggle_synapse_rate: the mean number of synapses disabled or re-enabled in a child.
-    weight_rate: the mean number of weights perturbed in a child.
-    bias_rate: the mean number of biases perturbed in a child.
-    activation_rate: the mean number of neurons in a child that draw a new activation function.
-    parameter_rate: the mean number of activation parameters perturbed in a child.
-    mutation_scale: the scale of the largest perturbations and new weights; it falls to a fifth by the end.
-    mutation: the distribution of perturbations: normal, uniform, laplace or cauchy.
-    mutate_weak_neurons: whether neurons that hardly move the outputs mutate more often.
-    gradient_steps: steps of gradient descent on each network in each generation.
-    learning_rate: of those steps.
-    """
-
-    population_size: Annotated[PopulationSize, Field(le=10_000)] = 32
-    generations: Count = 6000
-    patience: PositiveCount | None = None
-    batch_size: Annotated[PositiveCount, Field(ge=32)] = 2048
-    max_hidden: Annotated[Count, Field(le=1_000)] = 80
-    max_synapses: Annotated[PositiveCount, Field(le=10_000)] = 640
-    initial_synapses: Rate = 1.0
-    activations: Activations = ("sigmoid", "tanh", "relu", "gaussian")
-    size_penalty: NonNegative = 5e-6
-    weight_decay: NonNegative = 0.01
-    max_species: PositiveCount = 4
-    compatibility_threshold: Positive = 1.5
-    stagnation: PositiveCount = 30
-    selection: Selection = "tournament"
-    crossover_probability: Probability = 0.5
-    add_neuron_rate: Rate = 0.2
-    add_synapse_rate: Rate = 1.0
-    toggle_neuron_rate: Rate = 0.02
-    toggle_synapse_rate: Rate = 0.1
-    weight_rate: Rate = 1.0
-    bias_rate: Rate = 0.2
-    activation_rate: Rate = 0.02
-    parameter_rate: Rate = 0.2
-    mutation_scale: Annotated[Positive, Field(le=1_000)] = 1.0
-    mutation: Distribution = "normal"
-    mutate_weak_neurons: bool = False
-    gradient_steps: Count = 0
-    learning_rate: Annotated[Positive, Field(le=1_000)] = 0.1
-
-    def mutation_rates(self) -> np.ndarray:
-        """In the order in which the mutation module numbers them."""
-        return np.array(
-            [
-                self.add_neuron_rate,
-                self.add_synapse_rate,
-                self.toggle_neuron_rate,
-                self.toggle_synapse_rate,
-                self.weight_rate,
-                self.bias_rate,
-                self.activation_rate,
-                self.parameter_rate,
-            ]
-        )
+    def _choose_inputs(self, X: np.ndarray, y: np.ndarray) -> Ranges:
+        return ranked_inputs(X, y, self.input_neurons)
 
     def _learn(self, problem: Problem, rng: np.random.Generator, monitor: Monitor) -> Learned:
-        n_beats = len(problem.train.y)
-        # A gradient step costs about as much as scoring ten children.
-        work = self.population_size * min(self.batch_size, n_beats) * (1 + 10 * self.gradient_steps)
+        rows = min(self.batch_size, len(problem.train.y))
+        work = self.population_size * rows * (1 + _GRADIENT_COST * self.gradient_steps)
         threads = effective_n_jobs(self.n_jobs or 1) if work >= THREADS_PAY_FROM else 1
-        with Workers(self, threads, cluster=False) as workers:
+        with Workers[NeatSettings](self, threads, cluster=False) as workers:
             search = NeatSearch(self, problem, rng, workers, threads)
-            run = evolve(
-                search, self.generations, rng, monitor, self.patience or max(LEAST_PATIENCE, n_beats)
-            )
+            run = evolve(search, self.generations, rng, monitor, self.patience)
 
-        graph = express(run.best, 0, problem.n_classes)
         curve = [
             {name: value for name, value in row.items() if name != "species_sizes"} for row in run.history
         ]
+        learned = self._keep_one(search.points(run.state), problem, curve)
         summary = {
-            "hidden_neurons": len(graph.bias) - graph.n_classes,
-            "synapses": len(graph.weight),
-            "inputs_read": len(graph.columns),
+            **learned.summary,
+            "synapses": learned.summary["connections"],
             "best_generation": run.best_step,
         }
         species = [
             {"step": row["step"], "species": number, "size": size}
-            for row in run.history[:: -(-len(run.history) // SPECIES_STEPS)]
+            for row in run.history[:: math.ceil(len(run.history) / SPECIES_STEPS)]
             for number, size in sorted(row["species_sizes"].items())
         ]
-        details = {"species": species, "inputs_read": graph.columns.tolist(), "network": describe(graph)}
-        return Learned(graph, curve, summary, details)
+        return replace(learned, summary=summary, details={**learned.details, "species": species})

@@ -13,19 +13,14 @@ from numpy import uint64 as u64
 from ecgpipe.jit import kernel
 from ecgpipe.learners.base import Beats
 from ecgpipe.learners.neat.genome import Genomes, scramble
-from ecgpipe.learners.network.fastmath import exp, sigmoid, tanh
-from ecgpipe.learners.network.units import LOSSES, output_error
+from ecgpipe.learners.network.units import CROSS_ENTROPY, activate_with, output_error
 
-_SIGMOID, _TANH, _RELU, _GAUSSIAN = 1, 2, 3, 4
-_CROSS_ENTROPY = LOSSES.index("cross_entropy")
-# A row is safe while any of this many latest genomes used it, so that a parent's outlast a few children.
+# A neuron's values are kept until this many genomes in a row have not used them, so siblings can share them.
 _GENOMES_KEPT = 4
 _LOOKUP_SIZE = 4096
 _ROW_MULTIPLE = 64
-# An input's fingerprint is its number. Genes that are all zero would hash to 0, and pass for the first input.
+# An input's fingerprint is its number. This is mixed into a neuron's, which could otherwise be 0 as well.
 _NOT_AN_INPUT = u64(0x9E3779B97F4A7C15)
-# Beyond this a Gaussian is as good as zero, and its products would be slow subnormal numbers.
-_GAUSSIAN_REACH = f32(30)
 
 
 class Sheet(NamedTuple):
@@ -89,24 +84,6 @@ def _bits(number: f32) -> u64:
 
 
 @kernel
-def activate(sums: np.ndarray, activation: int, parameter: f32) -> None:
-    """The functions of `predictors.graph.ACTIVATIONS`, in place."""
-    if activation == _SIGMOID:
-        for i in range(len(sums)):
-            sums[i] = sigmoid(parameter * sums[i])
-    elif activation == _TANH:
-        for i in range(len(sums)):
-            sums[i] = tanh(parameter * sums[i])
-    elif activation == _RELU:
-        for i in range(len(sums)):
-            sums[i] = sums[i] if sums[i] > 0 else parameter * sums[i]
-    elif activation == _GAUSSIAN:
-        for i in range(len(sums)):
-            square = parameter * parameter * sums[i] * sums[i]
-            sums[i] = exp(-(_GAUSSIAN_REACH if square > _GAUSSIAN_REACH else square))
-
-
-@kernel
 def _weighted_sum(
     out: np.ndarray, values: np.ndarray, terms: np.ndarray, factors: np.ndarray, count: int, bias: f32
 ) -> None:
@@ -124,14 +101,14 @@ def _weighted_sum(
 
 @kernel
 def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
-    """A row for each genome: its mean cross-entropy, its expressed genes, and its sum of squares to decay.
+    """A row for each genome: its mean cross-entropy, its active synapses and neurons, and its squared weights.
 
     Afterwards the sheet holds the last genome's values, and in `scores` its error's slopes by the outputs.
     """
     values, fingerprints, last_used, row_of = sheet.values, sheet.fingerprints, sheet.last_used, sheet.row_of
     terms, factors, scores = sheet.terms, sheet.factors, sheet.scores
     n_inputs = genomes.inputs.shape[1]
-    results = np.empty((len(rows), 3))
+    results = np.empty((len(rows), 4))
     for place in range(len(rows)):
         genome = rows[place]
         inputs, neurons, synapses = genomes.inputs[genome], genomes.neurons[genome], genomes.synapses[genome]
@@ -139,7 +116,8 @@ def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
         for node in range(n_inputs):
             row_of[node] = node if inputs[node] else -1
         sheet.clock[0] += 1
-        now, free, link, genes, squares = sheet.clock[0], n_inputs, 0, 0, 0.0
+        now, free, link = sheet.clock[0], n_inputs, 0
+        active_synapses, active_neurons, squares = 0, 0, 0.0
 
         for node in range(n_inputs, n_inputs + n_neurons):
             neuron, count = neurons[node - n_inputs], 0
@@ -156,8 +134,8 @@ def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
                 link += 1
             row = -1
             if neuron.enabled:
-                genes += count + 1
-                # A steeper activation is a larger weight in disguise. Outputs have 0 here.
+                active_synapses, active_neurons = active_synapses + count, active_neurons + 1
+                # A steeper activation acts as larger weights would, so it decays too. An output's is 0.
                 squares += parameter * parameter
                 mark = scramble(mark ^ _NOT_AN_INPUT)
                 row = sheet.lookup[mark % u64(_LOOKUP_SIZE)]
@@ -167,7 +145,7 @@ def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
                     row = free
                     sheet.lookup[mark % u64(_LOOKUP_SIZE)], fingerprints[row] = row, mark
                     _weighted_sum(values[row], values, terms, factors, count, neuron.bias)
-                    activate(values[row], neuron.activation, parameter)
+                    activate_with(values[row], neuron.activation, parameter)
                 last_used[row] = now
             row_of[node] = row
 
@@ -175,7 +153,7 @@ def evaluate(genomes: Genomes, rows: np.ndarray, sheet: Sheet) -> np.ndarray:
             row = row_of[n_inputs + n_neurons - len(scores) + label]
             for i in range(scores.shape[1]):
                 scores[label, i] = values[row, i]
-        error = output_error(scores, sheet.y, sheet.weight, _CROSS_ENTROPY, sheet.spare)
+        error = output_error(scores, sheet.y, sheet.weight, CROSS_ENTROPY, sheet.spare)
         results[place, 0] = error if error < np.inf else np.inf
-        results[place, 1], results[place, 2] = genes, squares
+        results[place, 1], results[place, 2], results[place, 3] = active_synapses, active_neurons, squares
     return results

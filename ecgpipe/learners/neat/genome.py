@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecgpipe.jit import kernel
-from ecgpipe.predictors.graph import ACTIVATIONS
+from ecgpipe.predictors.activations import Activation
 
 ID_LIMIT = 2**31
 
@@ -19,7 +19,7 @@ NEURON = np.dtype(
     [
         ("id", np.int32),
         ("bias", np.float32),
-        ("parameters", np.float32, len(ACTIVATIONS)),
+        ("parameters", np.float32, len(Activation)),
         ("strength", np.float32),
         ("activation", np.uint8),
         ("enabled", np.bool_),

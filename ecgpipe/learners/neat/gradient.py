@@ -4,8 +4,9 @@ import numpy as np
 from numpy import float32 as f32
 
 from ecgpipe.jit import kernel
-from ecgpipe.learners.neat.evaluation import Sheet, activate, evaluate
+from ecgpipe.learners.neat.evaluation import Sheet, evaluate
 from ecgpipe.learners.neat.genome import Genomes
+from ecgpipe.learners.network.units import activate_with
 
 # Activations are differentiated over this distance either side, so that each is written only once.
 _NUDGE = f32(0.01)
@@ -54,8 +55,8 @@ def _backpropagate(
                     above[i] += weight * values[row, i]
         for i in range(n_beats):
             above[i], below[i] = above[i] + _NUDGE, above[i] - _NUDGE
-        activate(above, neuron.activation, neuron.parameters[neuron.activation])
-        activate(below, neuron.activation, neuron.parameters[neuron.activation])
+        activate_with(above, neuron.activation, neuron.parameters[neuron.activation])
+        activate_with(below, neuron.activation, neuron.parameters[neuron.activation])
         for i in range(n_beats):
             slopes[place, i] *= (above[i] - below[i]) / (_NUDGE + _NUDGE)
         for link in range(start, end):

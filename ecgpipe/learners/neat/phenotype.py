@@ -1,10 +1,9 @@
-"""The network that a genome expresses, and its description for a drawing."""
+"""The network that a genome expresses."""
 
 import numpy as np
 
-from ecgpipe.evolution.loop import Row
 from ecgpipe.learners.neat.genome import Genomes
-from ecgpipe.predictors.graph import ACTIVATIONS, Graph
+from ecgpipe.predictors.graph import Graph
 
 
 def express(genomes: Genomes, row: int, n_classes: int) -> Graph:
@@ -27,17 +26,5 @@ def express(genomes: Genomes, row: int, n_classes: int) -> Graph:
         source=number[synapses["source"]],
         target=number[synapses["target"]],
         weight=synapses["weight"].astype(np.float64),
-        n_classes=n_classes,
+        outputs=number[-n_classes:],
     )
-
-
-def describe(graph: Graph) -> Row:
-    names = list(ACTIVATIONS)
-    nodes: list[Row] = [{"kind": "input", "inputs": [column, column]} for column in graph.columns.tolist()]
-    nodes += [{"kind": "hidden", "activation": names[code]} for code in graph.activation[: -graph.n_classes]]
-    nodes += [{"kind": "output", "class": label} for label in range(graph.n_classes)]
-    links = zip(graph.source.tolist(), graph.target.tolist(), graph.weight.tolist(), strict=True)
-    return {
-        "nodes": [{"id": number, **node} for number, node in enumerate(nodes)],
-        "links": [{"from": source, "to": target, "weight": weight} for source, target, weight in links],
-    }

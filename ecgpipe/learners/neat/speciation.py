@@ -9,11 +9,13 @@ from ecgpipe.jit import kernel
 from ecgpipe.learners.neat.genome import Genomes, take
 
 WEIGHT_COEFFICIENT = 0.4
-# Fitness is rank to this power. Errors differ too little for shares in proportion to 1 / error to tell.
+# In genomes with more synapses than this, an unshared one counts for less, in proportion to their size.
+SMALL_GENOME = 20
+# Fitness is rank to this power. Relatives' errors are so close that 1 / error would hardly separate them.
 SELECTION_PRESSURE = 4
 # New structure does harm until its weights are tuned, so a young species earns at least the mean fitness.
 YOUTH = 20
-# A record must fall to this share of itself to count, or rounding alone would hold off stagnation.
+# An error counts as progress only below this share of the record, so that rounding does not count.
 PROGRESS = 0.999
 
 
@@ -45,9 +47,8 @@ def distances(genomes: Genomes, others: Genomes) -> np.ndarray:
                     i += 1
                 else:
                     j += 1
-            result[row, column] = (
-                n_a + n_b - 2 * matching + WEIGHT_COEFFICIENT * difference / max(matching, 1)
-            )
+            unshared = (n_a + n_b - 2 * matching) / max(1, max(n_a, n_b) / SMALL_GENOME)
+            result[row, column] = unshared + WEIGHT_COEFFICIENT * difference / max(matching, 1)
     return result
 
 

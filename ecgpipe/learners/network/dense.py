@@ -15,7 +15,7 @@ from ecgpipe.learners.base import Beats
 from ecgpipe.learners.network.descent import Descent, descend, mean_error
 from ecgpipe.learners.network.units import (
     OUTPUT_OF,
-    Activation,
+    HiddenActivation,
     Loss,
     activate,
     kernel_codes,
@@ -31,7 +31,7 @@ _BEATS_AT_ONCE = 2048
 class Network:
     sizes: tuple[int, ...]
     """Inputs, each hidden layer, outputs."""
-    activation: Activation
+    activation: HiddenActivation
     loss: Loss
 
     @property

@@ -3,8 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 from sklearn.utils.extmath import randomized_svd
 
 from ecgpipe.evolution.loop import Leader, Monitor, evolve
@@ -30,7 +32,7 @@ class GradientFreeLearner(LayeredLearner):
     components: search along this many principal axes of the inputs; null searches the inputs' own weights.
     fitness_beats: the most training beats that score a candidate, drawn afresh each round; null is all.
     mutation: the distribution of what is added to a weight: normal, uniform, laplace or cauchy.
-    mutation_scale: the scale of that distribution at the start.
+    mutation_scale: the scale of that distribution at the start, up to 10.
     """
 
     hidden_layer_sizes: LayerSizes = (20,)
@@ -38,7 +40,7 @@ class GradientFreeLearner(LayeredLearner):
     components: PositiveCount | None = 48
     fitness_beats: PositiveCount | None = 3072
     mutation: Distribution = "laplace"
-    mutation_scale: Positive = 0.3
+    mutation_scale: Annotated[Positive, Field(le=10)] = 0.3
 
     def _search(self, network: Network, problem: Problem, scales: np.ndarray) -> "Rounds":
         raise NotImplementedError
@@ -48,10 +50,10 @@ class GradientFreeLearner(LayeredLearner):
         searched = problem
         if axes is not None:
             train, validation = (replace(b, X=b.X @ axes.T) for b in (problem.train, problem.validation))
-            searched = Problem(train, validation, problem.n_classes)
+            searched = replace(problem, train=train, validation=validation)
         network = self._network(searched)
         search = self._search(network, searched, self.mutation_scale * _sensible_scales(network, searched))
-        run = evolve(search, math.ceil(self.generations / search.round_length), rng, monitor)
+        run = evolve(search, self.generations, rng, monitor, stride=search.round_length)
 
         first, *others = layer_matrices(run.best, network.sizes)
         if axes is not None:

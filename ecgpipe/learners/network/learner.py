@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ecgpipe.learners.base import Learner, Problem
+from ecgpipe.learners.base import Learner, Problem, SelectingLearner
 from ecgpipe.learners.network.dense import Network
-from ecgpipe.learners.network.units import Activation, Loss
+from ecgpipe.learners.network.units import HiddenActivation, Loss
 from ecgpipe.settings import NonNegative, Positive, PositiveCount
 
 LayerSizes = tuple[Annotated[PositiveCount, Field(le=10_000)], ...]
@@ -22,24 +22,24 @@ class NetworkLearner(Learner):
     weight_decay: half this times the sum of squared weights is added to the training error.
     """
 
-    activation: Activation = "tanh"
+    activation: HiddenActivation = "tanh"
     loss: Loss = "cross_entropy"
     weight_decay: NonNegative = 3e-4
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LayeredLearner(NetworkLearner):
+class LayeredLearner(NetworkLearner, SelectingLearner):
     """Each layer feeds all of the next.
 
     hidden_layer_sizes: neurons in each hidden layer; an empty list gives a linear model.
-    early_decay_factor: weight decay starts this many times stronger, and eases off over the run; 1 is constant.
+    early_decay_factor: weight decay starts this many times stronger and falls over the run; 1 keeps it constant.
     """
 
     hidden_layer_sizes: LayerSizes = (64,)
     early_decay_factor: Annotated[Positive, Field(ge=1)] = 100.0
 
     def weight_decay_at(self, progress: float) -> float:
-        """As the run goes from 0 to 1 it passes from stiff networks to supple ones, and validation picks one."""
+        """The decay when the share `progress` of the run is done. Keeping the best step thus chooses a decay too."""
         return float(self.weight_decay * self.early_decay_factor ** (1 - progress))
 
     def _network(self, problem: Problem) -> Network:

@@ -1,48 +1,61 @@
-"""Activations and losses, with their derivatives. Kernels know each by its place in ACTIVATIONS or LOSSES."""
+"""Compiled activations and losses, with their derivatives."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy import float32 as f32
 
 from ecgpipe.jit import kernel
 from ecgpipe.learners.network.fastmath import exp, log, sigmoid, tanh
+from ecgpipe.predictors.activations import Activation
 
-Activation = Literal["sigmoid", "tanh", "relu"]
+HiddenActivation = Literal["sigmoid", "tanh", "relu"]
 Loss = Literal["squared_error", "cross_entropy"]
-ACTIVATIONS, LOSSES = get_args(Activation), get_args(Loss)
+SQUARED_ERROR, CROSS_ENTROPY = 0, 1
 OUTPUT_OF = {"squared_error": "sigmoid", "cross_entropy": "softmax"}
-_SIGMOID, _TANH, _SQUARED_ERROR = 0, 1, 0
 
+# Beyond this a Gaussian is as good as zero, and its products would be slow subnormal numbers.
+_GAUSSIAN_REACH = f32(30)
 # Gradients that fade any further become subnormal numbers, on which processors are many times slower.
 _LOWEST_SCORE = f32(-30)
 
 
-def kernel_codes(activation: Activation, loss: Loss) -> tuple[int, int]:
-    return ACTIVATIONS.index(activation), LOSSES.index(loss)
+def kernel_codes(activation: HiddenActivation, loss: Loss) -> tuple[int, int]:
+    """The numbers by which compiled code knows them."""
+    return Activation[activation].value, SQUARED_ERROR if loss == "squared_error" else CROSS_ENTROPY
 
 
 @kernel
-def activate(values: np.ndarray, activation: int) -> None:
-    """Turn sums into activations, in place. `values` is flat."""
-    if activation == _SIGMOID:
-        for i in range(len(values)):
-            values[i] = sigmoid(values[i])
-    elif activation == _TANH:
-        for i in range(len(values)):
-            values[i] = tanh(values[i])
-    else:
-        for i in range(len(values)):
-            values[i] = f32(0) if values[i] < 0 else values[i]
+def activate_with(sums: np.ndarray, activation: int, parameter: f32) -> None:
+    """Turn a flat array of sums into activations, in place, as `predictors.activations.FUNCTIONS` do."""
+    if activation == Activation.sigmoid.value:
+        for i in range(len(sums)):
+            sums[i] = sigmoid(parameter * sums[i])
+    elif activation == Activation.tanh.value:
+        for i in range(len(sums)):
+            sums[i] = tanh(parameter * sums[i])
+    elif activation == Activation.relu.value:
+        for i in range(len(sums)):
+            sums[i] = sums[i] if sums[i] > 0 else parameter * sums[i]
+    elif activation == Activation.gaussian.value:
+        for i in range(len(sums)):
+            square = parameter * parameter * sums[i] * sums[i]
+            sums[i] = exp(-(_GAUSSIAN_REACH if square > _GAUSSIAN_REACH else square))
+
+
+@kernel
+def activate(sums: np.ndarray, activation: int) -> None:
+    """The same with the activation's plain parameter."""
+    activate_with(sums, activation, f32(0) if activation == Activation.relu.value else f32(1))
 
 
 @kernel
 def through_activation(slopes: np.ndarray, values: np.ndarray, activation: int) -> None:
     """Turn the error's slopes by the activations `values` into its slopes by their sums, in place."""
-    if activation == _SIGMOID:
+    if activation == Activation.sigmoid.value:
         for i in range(len(values)):
             slopes[i] *= values[i] * (f32(1) - values[i])
-    elif activation == _TANH:
+    elif activation == Activation.tanh.value:
         for i in range(len(values)):
             slopes[i] *= f32(1) - values[i] * values[i]
     else:
@@ -61,7 +74,7 @@ def output_error(
     """
     n_classes, n = scores.shape
     total = f32(0)
-    if loss == _SQUARED_ERROR:
+    if loss == SQUARED_ERROR:
         for c in range(n_classes):
             row, label = scores[c], np.int32(c)
             for i in range(n):

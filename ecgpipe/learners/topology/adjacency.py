@@ -23,9 +23,7 @@ def encode(links: np.ndarray) -> Entries:
 
 class ListEncoding(Encoding[Entries]):
     def random(self, rng: np.random.Generator) -> Entries:
-        return self._among(
-            self.random_links(self.most_hidden, rng), np.arange(self.most_hidden) < self.n_hidden
-        )
+        return encode(self.random_links(self.most_hidden, rng))
 
     def decode(self, chromosome: Entries) -> np.ndarray:
         links = np.zeros((self._size, self._size), bool)
@@ -39,15 +37,15 @@ class ListEncoding(Encoding[Entries]):
         return tuple(sorted([e for e in parent if own[e[0]]] + [e for e in mates[0] if not own[e[0]]]))
 
     def mutate(self, chromosome: Entries, rng: np.random.Generator) -> Entries:
-        """Entries lose and gain targets, and a hidden neuron's entry may be added or removed."""
+        """A hidden neuron's entry is added or removed, or else entries lose and gain targets."""
         links = self.decode(chromosome)
-        exists = links[self.n_inputs : -self.n_outputs].sum(axis=1) > 0
-        redrawn = rng.random(links.shape) < self.mutation_probability
-        if change := self.resize(int(exists.sum()), rng):
-            neuron = rng.choice(np.flatnonzero(exists != (change > 0)))
-            exists[neuron] = change > 0
-            redrawn[self.n_inputs + neuron] = redrawn[:, self.n_inputs + neuron] = True
-        return self._among(np.where(redrawn, self.random_links(self.most_hidden, rng), links), exists)
+        exists = self.in_use(links)[1]
+        change = self.resize(int(exists.sum()), rng)
+        if change == 0:
+            return encode(self.mutate_links(links, rng))
+        neuron = int(rng.choice(np.flatnonzero(exists != (change > 0))))
+        links[self.n_inputs + neuron] = links[:, self.n_inputs + neuron] = False
+        return encode(self.links_of_new_neuron(links, neuron, rng) if change > 0 else links)
 
     def bits(self, chromosome: Entries) -> int:
         # Each entry also needs a mark at its end.
@@ -56,8 +54,3 @@ class ListEncoding(Encoding[Entries]):
     @property
     def _size(self) -> int:
         return self.n_inputs + self.most_hidden + self.n_outputs
-
-    def _among(self, links: np.ndarray, hidden_exists: np.ndarray) -> Entries:
-        exists = np.ones(self._size, bool)
-        exists[self.n_inputs : -self.n_outputs] = hidden_exists
-        return encode(links & exists & exists[:, None])

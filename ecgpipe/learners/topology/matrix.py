@@ -44,14 +44,15 @@ class MatrixEncoding(Encoding[np.ndarray]):
     def mutate(self, chromosome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         links = self.decode(chromosome)
         n_hidden = len(links) - self.n_inputs - self.n_outputs
-        # Were all bits as likely to flip, networks would drift towards having half of all possible links.
-        odds = self.link_odds(n_hidden)
-        flips = self.mutation_probability * np.where(links, 1, odds / (1 - odds))
-        links = links ^ (rng.random(links.shape) < flips)
         change = self.resize(n_hidden, rng)
-        if change > 0:
-            links = insert_neuron(links, self.n_inputs + n_hidden, self.random_links(n_hidden + 1, rng))
-        elif change < 0:
+        if change == 0:
+            links = self.mutate_links(links, rng)
+        elif change > 0:
+            empty = np.zeros((len(links) + 1,) * 2, bool)
+            links = self.links_of_new_neuron(
+                insert_neuron(links, self.n_inputs + n_hidden, empty), n_hidden, rng
+            )
+        else:
             links = delete_neuron(links, self.n_inputs + int(rng.integers(n_hidden)))
         return encode(links)
 

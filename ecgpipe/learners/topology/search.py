@@ -1,95 +1,109 @@
-"""The search over wirings, which is the same for every encoding."""
+"""The search over wirings for low error and few connections, which is the same for every encoding."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ecgpipe.errors import InputError
+from ecgpipe.evolution import pareto
 from ecgpipe.evolution.loop import Leader, Row
-from ecgpipe.evolution.selection import select, survivors
+from ecgpipe.evolution.selection import select
 from ecgpipe.learners.topology.encoding import Encoding
-from ecgpipe.learners.topology.training import Trained, Trainer
+from ecgpipe.learners.topology.settings import TopologySettings
+from ecgpipe.learners.topology.training import Score, Trainer
 from ecgpipe.learners.topology.wiring import Wiring, wire
 from ecgpipe.parallel import Workers
 
-if TYPE_CHECKING:
-    from ecgpipe.learners.topology.classifier import TopologyClassifier
-
 _TRIES_A_PLACE = 20
 _MATES = 8
-_CONNECTIONS_A_PENALTY = 1000
+_TOURNAMENT_SIZE = 3
+# The model comes from the accurate end of the front, so this share of the parents is drawn by error alone.
+_SHARE_BY_ERROR = 0.5
 
 
 @dataclass(frozen=True)
 class Member:
     chromosome: Any
-    trained: Trained
-    error: float
-    """1 - fitness."""
+    wiring: Wiring
+    connections: int
+    score: Score
 
 
 @dataclass
 class State:
     members: list[Member] = field(default_factory=list)
+    """Best first, in the order of `pareto.best_first`."""
+    front: list[Member] = field(default_factory=list)
+    """Of all candidates so far, smallest first."""
     seen: set[bytes] = field(default_factory=set)
     trade_off: list[Row] = field(default_factory=list)
     culled: int = 0
     repeats: int = 0
 
 
+def _objectives(members: list[Member]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([one.score.error for one in members]), np.array([one.connections for one in members])
+
+
 @dataclass(frozen=True)
 class WiringSearch:
-    settings: "TopologyClassifier"
+    settings: TopologySettings
     encoding: Encoding[Any]
     workers: Workers[Trainer]
 
     def start(self, rng: np.random.Generator) -> State:
         state = State()
-        state.members = self._new_members(
-            state, self.settings.population_size, lambda: self.encoding.random(rng)
-        )
-        if not state.members:
+        founders = self._new_members(state, self.settings.population_size, lambda: self.encoding.random(rng))
+        if not founders:
             raise InputError("No random network joins an input to every output. Raise hidden_neurons.")
-        return state
+        return self._admit(state, founders)
 
     def advance(self, state: State, rng: np.random.Generator) -> State:
         settings, members = self.settings, state.members
-        errors = np.array([member.error for member in members])
+        places, errors = np.arange(1.0, len(members) + 1), _objectives(members)[0]
 
         def child() -> Any:
             if settings.search == "random":
                 return self.encoding.random(rng)
-            parent, *mates = (
-                members[i].chromosome for i in select(errors, 1 + _MATES, settings.selection, rng)
-            )
+            ranking = errors if rng.random() < _SHARE_BY_ERROR else places
+            drawn = select(ranking, 1 + _MATES, settings.selection, rng, _TOURNAMENT_SIZE)
+            parent, *mates = (members[place] for place in drawn)
+            chromosome = parent.chromosome
             if rng.random() < settings.crossover_probability:
-                parent = self.encoding.crossover(parent, mates, rng)
-            return self.encoding.mutate(parent, rng)
+                # Networks from opposite ends of the front have little to give each other.
+                mates.sort(key=lambda mate: (mate is parent, abs(mate.connections - parent.connections)))
+                chromosome = self.encoding.crossover(chromosome, [mate.chromosome for mate in mates], rng)
+            return self.encoding.mutate(chromosome, rng)
 
-        elite = len(survivors(errors, settings.elitism, "generational"))
-        children = self._new_members(state, settings.population_size - elite, child)
-        # Where too few new networks can be found, more of the old stay.
-        best_first = sorted(members, key=lambda member: member.error)
-        state.members = best_first[: settings.population_size - len(children)] + children
-        return state
+        count = max(1, settings.population_size - settings.elitism)
+        return self._admit(state, self._new_members(state, count, child))
 
-    def leader(self, state: State) -> Leader[Member]:
-        best = min(state.members, key=lambda member: member.error)
+    def leader(self, state: State) -> Leader[None]:
+        """The curve follows the network with the lowest error. The model is chosen from the last front."""
+        best = state.front[-1]
         row = {
             "evaluations": len(state.seen),
-            "train_error": best.trained.train_error,
-            "validation_error": best.trained.validation_error,
-            "validation_macro_f1": best.trained.macro_f1,
-            "connections": best.trained.predictor.connections,
-            "fitness": 1 - best.error,
-            "mean_fitness": 1 - float(np.mean([member.error for member in state.members])),
+            "train_error": best.score.train_error,
+            "validation_error": best.score.validation_error,
+            "validation_macro_f1": best.score.macro_f1,
+            "connections": best.connections,
+            "fitness": 1 - best.score.error,
+            "mean_fitness": 1 - float(_objectives(state.members)[0].mean()),
         }
-        return Leader(best, best.error, row)
+        return Leader(None, best.score.error, row)
+
+    def _admit(self, state: State, children: list[Member]) -> State:
+        """Parents and children compete for the places in the next generation."""
+        rivals, known = state.members + children, state.front + children
+        order = pareto.best_first(*_objectives(rivals))
+        state.members = [rivals[index] for index in order[: self.settings.population_size]]
+        state.front = [known[index] for index in pareto.front(*_objectives(known))]
+        return state
 
     def _new_members(self, state: State, count: int, draw: Callable[[], Any]) -> list[Member]:
-        """Draw until `count` chromosomes give connected networks not met before, and train those."""
+        """Draw until `count` chromosomes give connected networks not met before, and score those."""
         chromosomes: list[Any] = []
         wirings: list[Wiring] = []
         for _ in range(count * _TRIES_A_PLACE):
@@ -105,10 +119,11 @@ class WiringSearch:
                 wirings.append(wiring)
                 if len(wirings) == count:
                     break
-        members = []
-        for chromosome, trained in zip(chromosomes, self.workers.map(Trainer.train, wirings), strict=True):
-            connections = trained.predictor.connections
-            penalty = self.settings.size_penalty * connections / _CONNECTIONS_A_PENALTY
-            members.append(Member(chromosome, trained, 1 - trained.macro_f1 + penalty))
-            state.trade_off.append({"connections": connections, "validation_macro_f1": trained.macro_f1})
+        scored = zip(chromosomes, wirings, self.workers.map(Trainer.score, wirings), strict=True)
+        members = [
+            Member(chromosome, wiring, wiring.connections, score) for chromosome, wiring, score in scored
+        ]
+        state.trade_off += [
+            {"connections": one.connections, "validation_macro_f1": one.score.macro_f1} for one in members
+        ]
         return members

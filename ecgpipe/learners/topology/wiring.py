@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,10 @@ class Wiring:
         return bool(np.triu(self.from_neurons).any())
 
     @property
+    def connections(self) -> int:
+        return int(self.from_inputs.sum() + self.from_neurons.sum())
+
+    @cached_property
     def key(self) -> bytes:
         """The same for chromosomes that give the same network."""
         parts = (self.outputs, self.from_inputs, self.from_neurons)

@@ -16,11 +16,11 @@ from ecgpipe.learners.network.tiles import Tiles, aligned
 from ecgpipe.learners.network.units import activate, output_error, through_activation
 
 
-class Graph(NamedTuple):
+class SparseNetwork(NamedTuple):
     starts: np.ndarray
     """Where each neuron's weights on inputs begin, then where its weights on neurons do, then the end."""
     rows: np.ndarray
-    """What each weight multiplies: an input, or a neuron of the step before, or (counting on) of this one."""
+    """What each weight multiplies: an input, or neuron i of the step before (i) or of this step (n + i)."""
     outputs: np.ndarray
     is_hidden: np.ndarray
     steps: int
@@ -28,9 +28,9 @@ class Graph(NamedTuple):
     loss: int
 
 
-def build_graph(
+def build_network(
     from_inputs: np.ndarray, from_neurons: np.ndarray, outputs: np.ndarray, steps: int, codes: tuple[int, int]
-) -> Graph:
+) -> SparseNetwork:
     """The matrices hold targets in rows, in the order in which they are updated."""
     n = len(from_neurons)
     fed, inputs = np.nonzero(np.column_stack([from_inputs, np.ones(n, bool)]))
@@ -39,66 +39,76 @@ def build_graph(
     rows = np.concatenate([inputs, sources + n * (sources < targets)], dtype=np.int32)
     is_hidden = np.ones(n, bool)
     is_hidden[outputs] = False
-    return Graph(starts, rows, outputs, is_hidden, steps, *codes)
+    return SparseNetwork(starts, rows, outputs, is_hidden, steps, *codes)
 
 
-def random_weights(graph: Graph, rng: np.random.Generator) -> np.ndarray:
+def random_weights(network: SparseNetwork, rng: np.random.Generator) -> np.ndarray:
     """With a variance of one over the neuron's number of weights (LeCun et al. 1998)."""
-    counts = np.diff(graph.starts)
+    counts = np.diff(network.starts)
     reach = np.sqrt(3 / counts.reshape(2, -1).sum(axis=0))
-    return (np.tile(reach, 2).repeat(counts) * rng.uniform(-1, 1, len(graph.rows))).astype(f32)
+    return (np.tile(reach, 2).repeat(counts) * rng.uniform(-1, 1, len(network.rows))).astype(f32)
 
 
 def train(
-    graph: Graph,
+    network: SparseNetwork,
     weights: np.ndarray,
     velocity: np.ndarray,
     batches: Tiles,
     order: np.ndarray,
     descent: Descent,
 ) -> float:
-    """A step for each of the batches in `order`, in place. Returns the mean error met on the way."""
+    """A step for each of the batches in `order`, in place. Returns the mean error met on the way.
+
+    The learning rate falls evenly towards zero, so that the result depends little on the last batches.
+    """
     total = _run(
-        graph, weights, velocity, batches, order, descent, _space(graph, batches), np.empty((0, 0, 0), f32)
+        network,
+        weights,
+        velocity,
+        batches,
+        order,
+        descent,
+        _space(network, batches),
+        np.empty((0, 0, 0), f32),
     )
     return mean_error(total, len(order))
 
 
-def score(graph: Graph, weights: np.ndarray, tiles: Tiles) -> tuple[float, np.ndarray]:
+def score(network: SparseNetwork, weights: np.ndarray, tiles: Tiles) -> tuple[float, np.ndarray]:
     """The weighted mean error, and the predicted class at each place in the tiles."""
     count, width = tiles.y.shape
-    scores, still = np.empty((count, len(graph.outputs), width), f32), Descent(0.0, 0.0, 0.0)
-    total = _run(graph, weights, weights, tiles, np.arange(count), still, _space(graph, tiles), scores)
+    scores, still = np.empty((count, len(network.outputs), width), f32), Descent(0.0, 0.0, 0.0)
+    total = _run(network, weights, weights, tiles, np.arange(count), still, _space(network, tiles), scores)
     return mean_error(total, count), scores.argmax(axis=1).reshape(-1)
 
 
-def _space(graph: Graph, tiles: Tiles) -> np.ndarray:
-    return aligned(4, (graph.steps + 1) * len(graph.is_hidden), tiles.y.shape[1])
+def _space(network: SparseNetwork, tiles: Tiles) -> np.ndarray:
+    return aligned(4, (network.steps + 1) * len(network.is_hidden), tiles.y.shape[1])
 
 
 @kernel
 def _forward(
-    graph: Graph, weights: np.ndarray, inputs: np.ndarray, driven: np.ndarray, values: np.ndarray
+    network: SparseNetwork, weights: np.ndarray, inputs: np.ndarray, driven: np.ndarray, values: np.ndarray
 ) -> None:
     """`values` has a row for each neuron before the first step, all zero, and after each step."""
-    n, starts, rows = len(driven), graph.starts, graph.rows
+    n, starts, rows = len(driven), network.starts, network.rows
     driven.fill(0)
     for neuron in range(n):
         add_rows(driven[neuron], inputs, rows, weights, starts[neuron], starts[neuron + 1])
-    for step in range(graph.steps):
+    for step in range(network.steps):
         window = values[step * n :]
         for neuron in range(n):
             sums = window[n + neuron]
             for i in range(len(sums)):
                 sums[i] = driven[neuron, i]
             add_rows(sums, window, rows, weights, starts[n + neuron], starts[n + neuron + 1])
-            if graph.is_hidden[neuron]:
-                activate(sums, graph.activation)
+            if network.is_hidden[neuron]:
+                activate(sums, network.activation)
 
 
 @kernel
 def _backward(
-    graph: Graph,
+    network: SparseNetwork,
     weights: np.ndarray,
     inputs: np.ndarray,
     values: np.ndarray,
@@ -107,15 +117,15 @@ def _backward(
     gradient: np.ndarray,
 ) -> None:
     """`slopes` is shaped like `values`, and holds the error's slopes by the last step's outputs."""
-    (n, batch), starts, rows = by_driven.shape, graph.starts, graph.rows
+    (n, batch), starts, rows = by_driven.shape, network.starts, network.rows
     by_driven.fill(0)
     gradient.fill(0)
-    for step in range(graph.steps - 1, -1, -1):
+    for step in range(network.steps - 1, -1, -1):
         for neuron in range(n - 1, -1, -1):
             row = (step + 1) * n + neuron
             slope = slopes[row]
-            if graph.is_hidden[neuron]:
-                through_activation(slope, values[row], graph.activation)
+            if network.is_hidden[neuron]:
+                through_activation(slope, values[row], network.activation)
             for i in range(batch):
                 by_driven[neuron, i] += slope[i]
             for link in range(starts[n + neuron], starts[n + neuron + 1]):
@@ -130,7 +140,7 @@ def _backward(
 
 @kernel
 def _run(
-    graph: Graph,
+    network: SparseNetwork,
     weights: np.ndarray,
     velocity: np.ndarray,
     tiles: Tiles,
@@ -140,7 +150,7 @@ def _run(
     all_scores: np.ndarray,
 ) -> float:
     """Train if `all_scores` is empty, and else fill it. Returns the sum of the tiles' errors."""
-    n, n_classes, batch = len(graph.is_hidden), len(graph.outputs), space.shape[2]
+    n, n_classes, batch = len(network.is_hidden), len(network.outputs), space.shape[2]
     values, slopes, driven, scores, spare = (
         space[0],
         space[1],
@@ -148,21 +158,23 @@ def _run(
         space[3][:n_classes],
         space[3][-2:],
     )
-    gradient, last, total = np.empty(len(weights), f32), graph.steps * n, 0.0
+    gradient, last, total = np.empty(len(weights), f32), network.steps * n, 0.0
     values.fill(0)
-    for t in order:
-        _forward(graph, weights, tiles.inputs[t], driven, values)
+    for done in range(len(order)):
+        t = order[done]
+        _forward(network, weights, tiles.inputs[t], driven, values)
         for c in range(n_classes):
             for i in range(batch):
-                scores[c, i] = values[np.uint64(last + graph.outputs[c]), i]
+                scores[c, i] = values[np.uint64(last + network.outputs[c]), i]
             for i in range(all_scores.shape[2]):
                 all_scores[t, c, i] = scores[c, i]
-        total += output_error(scores, tiles.y[t], tiles.weight[t], graph.loss, spare)
+        total += output_error(scores, tiles.y[t], tiles.weight[t], network.loss, spare)
         if len(all_scores) == 0:
             slopes.fill(0)
             for c in range(n_classes):
                 for i in range(batch):
-                    slopes[np.uint64(last + graph.outputs[c]), i] = scores[c, i]
-            _backward(graph, weights, tiles.inputs[t], values, slopes, driven, gradient)
-            descend(weights, velocity, gradient, descent)
+                    slopes[np.uint64(last + network.outputs[c]), i] = scores[c, i]
+            _backward(network, weights, tiles.inputs[t], values, slopes, driven, gradient)
+            rate = descent.learning_rate * (1 - done / len(order))
+            descend(weights, velocity, gradient, Descent(rate, descent.momentum, descent.weight_decay))
     return total
