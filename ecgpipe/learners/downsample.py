@@ -94,5 +94,8 @@ class DownsampleClassifier(Learner):
         winner = fitted[kept][0]
         summary = {name: table[kept][name] for name in ("learner", "length", "rate_hz")}
         return Learned(
-            Shortened(trials[kept][0], winner.predictor_), winner.curve_, summary, {"lengths": table}
+            Shortened(trials[kept][0], winner.predictor_),
+            winner.curve_,
+            summary,
+            {"lengths": table, "tolerance": self.tolerance},
         )

@@ -56,7 +56,12 @@ class FrontLearner(Learner):
             "hidden_neurons": own["hidden_neurons"],
             "inputs_read": len(own["inputs"]),
         }
-        details = {"front": rows, "inputs_read": own["inputs"], "network": drawing(graph, problem.columns)}
+        details = {
+            "front": rows,
+            "tolerance": self.tolerance,
+            "inputs_read": own["inputs"],
+            "network": drawing(graph, problem.columns),
+        }
         return Learned(graph, curve, summary, details, tuple(point.graph for point in points))
 
 

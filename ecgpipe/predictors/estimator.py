@@ -6,7 +6,7 @@ their contents, so the indices and shapes that scikit-learn's compiled code foll
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -132,6 +132,7 @@ def _parts(root: Any) -> Iterator[tuple[Any, int]]:
         seen.add((id(part), n_inputs))
         n_inputs = min(n_inputs, getattr(part, "n_features_in_", n_inputs))
         yield part, n_inputs
+        inner: Iterable[Any]
         if isinstance(part, np.ndarray):
             inner = part.flat if part.dtype == object else ()
         elif isinstance(part, list | tuple | set):

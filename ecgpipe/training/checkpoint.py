@@ -53,8 +53,10 @@ class Checkpointer(Monitor):
         print(f"Resuming from the checkpoint at step {len(run.history) - 1}.", file=sys.stderr)
         return run
 
+    def progress(self, done: int, total: int) -> None:
+        self._show(done, total)
+
     def update(self, run: Run[Any, Any], steps: int) -> None:
-        self._show(len(run.history) - 1, steps)
         if time.monotonic() - self._saved_at < self._every_s:
             return
         payload, temporary = pickle.dumps(run), self._path.with_name(f"{self._path.name}.part")

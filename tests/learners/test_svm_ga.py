@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from ecgpipe.errors import InputError
 from ecgpipe.learners.base import Beats
 from ecgpipe.learners.svm_ga import EvolvedSVC, final, scoring, search, settings
-from ecgpipe.learners.svm_ga.genome import GENES, Candidate, Encoding
+from ecgpipe.learners.svm_ga.genome import GENES, Candidate, KernelEncoding
 from ecgpipe.learners.svm_ga.scoring import Trial, try_candidate
 from ecgpipe.predictors.kernels import COMPOSITIONS, FAMILIES, Pairs, formula, gram, is_kernel
 from tests.learners.test_neat import Checkpoint, rings
@@ -74,7 +74,7 @@ def test_every_form_can_be_chosen_and_reads_as_a_formula():
 @pytest.mark.parametrize("composition", COMPOSITIONS)
 @given(seed=st.integers(0, 2**32 - 1))
 def test_compositions_of_valid_kernels_are_positive_semi_definite(composition, seed):
-    encoding = Encoding(tuple(name for name in FAMILIES if name != "sigmoid"), (composition,))
+    encoding = KernelEncoding(tuple(name for name in FAMILIES if name != "sigmoid"), (composition,))
     chromosome = np.random.default_rng(seed).random(len(GENES))
     chromosome[GENES.index("composition")] = 1
     kernel = encoding.decode(chromosome).kernel

@@ -47,7 +47,7 @@ _FIRST = np.array([0])
 
 
 @dataclass
-class Population:
+class Generation:
     genomes: Genomes
     species: list[Species]
     """Best first. Their members are the first `population_size` genomes; the others serve the front."""
@@ -103,14 +103,14 @@ class NeatSearch:
         self._front_rates[[TOGGLE_NEURON, TOGGLE_SYNAPSE]] *= FRONT_PRUNING
         self._everyone = np.arange(settings.population_size)
 
-    def start(self, rng: np.random.Generator) -> Population:
+    def start(self, rng: np.random.Generator) -> Generation:
         genomes = take(self._blank, np.zeros_like(self._everyone))
         only_synapses = np.zeros_like(self._rates)
         only_synapses[ADD_SYNAPSE] = self._n_classes * self._settings.initial_synapses
         self._mutate(genomes, self._everyone, only_synapses, rng, 0)
-        return self._score(Population(genomes, [Species(0, self._everyone)]))
+        return self._score(Generation(genomes, [Species(0, self._everyone)]))
 
-    def advance(self, state: Population, rng: np.random.Generator) -> Population:
+    def advance(self, state: Generation, rng: np.random.Generator) -> Generation:
         settings = self._settings
         places = offspring(state.species, state.errors[self._everyone], settings.stagnation)
         living = [one for one, count in zip(state.species, places, strict=True) if count]
@@ -141,7 +141,7 @@ class NeatSearch:
         state.next_species_id = max(next_id, species[-1].id + 1)
         return self._score(state)
 
-    def leader(self, state: Population) -> Leader[None]:
+    def leader(self, state: Generation) -> Leader[None]:
         best = state.species[0].members[:1]
         error = float(evaluate(state.genomes, best, self._validation)[0, 0])
         row = {
@@ -153,7 +153,7 @@ class NeatSearch:
         }
         return Leader(None, round(error, _DECIMALS), row)
 
-    def points(self, state: Population) -> list[Point]:
+    def points(self, state: Generation) -> list[Point]:
         """The genome that validated best in each band of sizes."""
         self._update_records(state)
         points = []
@@ -165,7 +165,7 @@ class NeatSearch:
             points.append(Point(express(genome, 0, self._n_classes), train_error, error, pooled))
         return points
 
-    def _update_records(self, state: Population) -> None:
+    def _update_records(self, state: Generation) -> None:
         errors, synapses, _, _ = evaluate(state.genomes, state.front, self._validation).T
         bands = pareto.size_bands(synapses, FRONT_BAND_RATIO)
         for row, band, error in zip(state.front, bands.tolist(), errors.tolist(), strict=True):
@@ -173,7 +173,7 @@ class NeatSearch:
                 state.records[band] = error, take(state.genomes, [row])
 
     def _couples(
-        self, state: Population, species: list[Species], places: np.ndarray, rng: np.random.Generator
+        self, state: Generation, species: list[Species], places: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """Two rows: each child's fitter parent, and that parent's mate. They differ if the species has two."""
         couples = []
@@ -199,7 +199,7 @@ class NeatSearch:
             distribution=self._settings.mutation,
         )
 
-    def _score(self, state: Population) -> Population:
+    def _score(self, state: Generation) -> Generation:
         # Relatives are scored one after another, while the sheet still holds the neurons that they share.
         with_children = np.arange(len(self._everyone), len(state.genomes.inputs)).reshape(2, -1).T.ravel()
         order = np.concatenate([*(one.members for one in state.species), with_children])

@@ -7,7 +7,7 @@ import numpy as np
 from ecgpipe.evolution.loop import Monitor, Row, evolve
 from ecgpipe.learners.base import Learned, Problem
 from ecgpipe.learners.svm_ga.final import choose_winner
-from ecgpipe.learners.svm_ga.scoring import Result, Trial
+from ecgpipe.learners.svm_ga.scoring import CandidateScore, Trial
 from ecgpipe.learners.svm_ga.search import KernelSearch
 from ecgpipe.learners.svm_ga.settings import SvmSettings
 from ecgpipe.parallel import Workers
@@ -43,9 +43,9 @@ class EvolvedSVC(SvmSettings):
             "training_beats": winner.training_beats,
             "support_vectors": len(winner.model.vectors),
         }
-        return Learned(winner.model, run.history, summary, {"families": families})
+        return Learned(winner.model, run.history, summary, {"families": families, "measure": self.fitness})
 
 
-def _family_row(result: Result) -> Row:
+def _family_row(result: CandidateScore) -> Row:
     best, score = result.candidate, None if result.score is None else round(result.score, 4)
     return {"family": best.family, "score": score, "C": best.C, "formula": formula(best.kernel)}

@@ -62,7 +62,7 @@ def _choose(options: tuple[str, ...], gene: float) -> str:
 
 
 @dataclass(frozen=True)
-class Encoding:
+class KernelEncoding:
     """The lower half of the composition gene means none: a plain kernel of one family."""
 
     families: tuple[str, ...]

@@ -23,7 +23,7 @@ _measuring = Lock()
 
 
 @dataclass(frozen=True)
-class Result:
+class CandidateScore:
     candidate: Candidate
     error: float = np.inf
     """1 / score. For accuracy that is (validation beats) / (beats classified correctly)."""
@@ -73,21 +73,21 @@ class Trial:
         return 1 / max(self.score(truth, scores), _TIE_BREAK) + _TIE_BREAK * float(doubt)
 
 
-def try_candidate(trial: Trial, candidate: Candidate) -> Result:
+def try_candidate(trial: Trial, candidate: Candidate) -> CandidateScore:
     measures, n_train = trial.measures(), len(trial.train.y)
     matrix = np.empty(measures["dot"].shape)
     for rows in row_blocks(len(matrix), n_train, _CELLS_IN_CACHE):
         matrix[rows] = gram(candidate.kernel, {name: values[rows] for name, values in measures.items()})
     solution = solve(matrix[:n_train], trial.train, candidate.C, SEARCH_ITERATIONS_PER_BEAT)
     if solution is None:
-        return Result(candidate)
+        return CandidateScore(candidate)
     coefficients = np.zeros((n_train, len(solution.intercepts)))
     coefficients[solution.support] = solution.coefficients
     with np.errstate(all="ignore"):
         decisions = matrix @ coefficients + solution.intercepts
     if not np.isfinite(decisions).all():
-        return Result(candidate)
+        return CandidateScore(candidate)
 
     trained, validated = np.split(class_scores(decisions, len(trial.validation_counts)), [n_train])
     score, train_score = trial.score(trial.validation.y, validated), trial.score(trial.train.y, trained)
-    return Result(candidate, trial.error(validated), score, train_score)
+    return CandidateScore(candidate, trial.error(validated), score, train_score)

@@ -7,8 +7,8 @@ import numpy as np
 from ecgpipe.evolution.breeding import breed
 from ecgpipe.evolution.loop import Leader
 from ecgpipe.evolution.selection import survivors
-from ecgpipe.learners.svm_ga.genome import GENES, Encoding, mutate, nudge
-from ecgpipe.learners.svm_ga.scoring import Result, Trial, try_candidate
+from ecgpipe.learners.svm_ga.genome import GENES, KernelEncoding, mutate, nudge
+from ecgpipe.learners.svm_ga.scoring import CandidateScore, Trial, try_candidate
 from ecgpipe.learners.svm_ga.settings import SvmSettings
 from ecgpipe.parallel import Workers
 
@@ -20,19 +20,19 @@ Key = tuple[str, float]
 
 
 @dataclass
-class Population:
+class KernelPopulation:
     chromosomes: np.ndarray
     errors: np.ndarray
-    results: dict[Key, Result]
+    results: dict[Key, CandidateScore]
     origins: dict[Key, np.ndarray]
     """A chromosome for each result."""
 
-    def ranked(self) -> list[Result]:
+    def ranked(self) -> list[CandidateScore]:
         """Every candidate so far, best first."""
         return sorted(self.results.values(), key=lambda result: result.error)
 
-    def best_by_family(self) -> dict[str, Result]:
-        best: dict[str, Result] = {}
+    def best_by_family(self) -> dict[str, CandidateScore]:
+        best: dict[str, CandidateScore] = {}
         for result in self.ranked():
             best.setdefault(result.candidate.family, result)
         return best
@@ -41,14 +41,14 @@ class Population:
 class KernelSearch:
     def __init__(self, settings: SvmSettings, workers: Workers[Trial]) -> None:
         self._settings, self._workers = settings, workers
-        self._encoding = Encoding(settings.kernels, settings.compositions)
+        self._encoding = KernelEncoding(settings.kernels, settings.compositions)
 
-    def start(self, rng: np.random.Generator) -> Population:
+    def start(self, rng: np.random.Generator) -> KernelPopulation:
         state = self._score(self._encoding.founders(self._settings.population_size, rng), {}, {})
         kept = np.argsort(state.errors, kind="stable")[: self._settings.population_size]
-        return Population(state.chromosomes[kept], state.errors[kept], state.results, state.origins)
+        return KernelPopulation(state.chromosomes[kept], state.errors[kept], state.results, state.origins)
 
-    def advance(self, state: Population, rng: np.random.Generator) -> Population:
+    def advance(self, state: KernelPopulation, rng: np.random.Generator) -> KernelPopulation:
         settings = self._settings
         elite = state.chromosomes[survivors(state.errors, settings.elitism, "generational")]
         count = settings.population_size - len(elite)
@@ -69,7 +69,7 @@ class KernelSearch:
         children = mutate(brood.children, settings.mutation_probability, settings.mutation_scale, rng)
         return self._score(np.concatenate([elite, refined, children]), state.results, state.origins)
 
-    def leader(self, state: Population) -> Leader[Result]:
+    def leader(self, state: KernelPopulation) -> Leader[CandidateScore]:
         best = state.ranked()[0]
         row = {
             "evaluations": len(state.results),
@@ -79,11 +79,11 @@ class KernelSearch:
         return Leader(best, best.error, row)
 
     def _score(
-        self, chromosomes: np.ndarray, results: dict[Key, Result], origins: dict[Key, np.ndarray]
-    ) -> Population:
+        self, chromosomes: np.ndarray, results: dict[Key, CandidateScore], origins: dict[Key, np.ndarray]
+    ) -> KernelPopulation:
         candidates = [self._encoding.decode(chromosome) for chromosome in chromosomes]
         new = {candidate.key: candidate for candidate in candidates if candidate.key not in results}
         results.update(zip(new, self._workers.map(try_candidate, new.values()), strict=True))
         keys = [candidate.key for candidate in candidates]
         origins.update(zip(keys, chromosomes, strict=True))
-        return Population(chromosomes, np.array([results[key].error for key in keys]), results, origins)
+        return KernelPopulation(chromosomes, np.array([results[key].error for key in keys]), results, origins)

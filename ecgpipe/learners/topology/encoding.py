@@ -86,7 +86,7 @@ class Encoding(ABC, Generic[Chromosome]):
 
     def in_use(self, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """True for the inputs, and for the hidden neurons, that have a target."""
-        feeds = links.any(axis=1)
+        feeds = links.sum(axis=1) > 0
         return feeds[: self.n_inputs], feeds[self.n_inputs : -self.n_outputs]
 
     def mutate_links(self, links: np.ndarray, rng: np.random.Generator) -> np.ndarray:

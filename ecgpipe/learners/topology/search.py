@@ -12,7 +12,7 @@ from ecgpipe.evolution.loop import Leader, Row
 from ecgpipe.evolution.selection import select
 from ecgpipe.learners.topology.encoding import Encoding
 from ecgpipe.learners.topology.settings import TopologySettings
-from ecgpipe.learners.topology.training import Score, Trainer
+from ecgpipe.learners.topology.training import Trainer, WiringScore
 from ecgpipe.learners.topology.wiring import Wiring, wire
 from ecgpipe.parallel import Workers
 
@@ -28,7 +28,7 @@ class Member:
     chromosome: Any
     wiring: Wiring
     connections: int
-    score: Score
+    score: WiringScore
 
 
 @dataclass

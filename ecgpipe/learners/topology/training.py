@@ -27,7 +27,7 @@ _STAGE_RATE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Score:
+class WiringScore:
     error: float
     """The mean error on the held-out folds. Only this steers the search."""
     train_error: float
@@ -71,7 +71,7 @@ class Trainer:
         self._curve_tiles, self._curve_truth = tile(curve_rows), curve_rows.y
         self._validation = tile(problem.validation)
 
-    def score(self, wiring: Wiring) -> Score:
+    def score(self, wiring: Wiring) -> WiringScore:
         network, first_weights = self._network(wiring)
         errors = []
         for lesson, held_out in self._folds:
@@ -80,7 +80,7 @@ class Trainer:
             errors.append(sparse.score(network, weights, held_out)[0])
         validation_error, predicted = sparse.score(network, weights, self._curve_tiles)
         f1 = macro_f1(self._curve_truth, predicted[: len(self._curve_truth)], len(wiring.outputs))
-        return Score(float(self._fold_shares @ errors), train_error, validation_error, f1)
+        return WiringScore(float(self._fold_shares @ errors), train_error, validation_error, f1)
 
     def finish(self, wiring: Wiring) -> tuple[Graph, float]:
         """The network trained on all training rows, and its validation error."""
