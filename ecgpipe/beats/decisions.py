@@ -1,7 +1,8 @@
 """The back half of Pan-Tompkins: decide which candidate peaks are beats.
 
-A candidate earns the logarithm of its strength over its threshold, and an unlikely interval between two
-beats has a cost. The beats are the sequence that earns most. So a cost of log 2 doubles a threshold.
+Each candidate earns the logarithm of its strength over its threshold, and each unlikely interval between
+two beats has a cost. The beats are the sequence whose earnings, less its costs, are greatest. Because
+earnings are logarithms, a cost of log 2 has the same effect as doubling a candidate's threshold.
 """
 
 import numpy as np

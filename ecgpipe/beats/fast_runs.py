@@ -18,6 +18,7 @@ STRENGTH_RATIO = 0.6
 SHARPNESS_RATIO = 0.86
 UPRIGHTNESS_CHANGE = 0.3
 
+# Once a run is recognised, it takes in the peaks beside it that pass these looser limits.
 EXTENSION_RR_RATIO = 0.62
 EXTENSION_STRENGTH = 0.5
 

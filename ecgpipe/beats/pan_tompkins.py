@@ -1,25 +1,14 @@
 """Find the beats in one lead, after Pan and Tompkins, IEEE Trans Biomed Eng 32(3), 1985.
 
-The steps are the paper's. candidates.py does the band-pass, derivative, rectification and moving-window
-integration; decisions.py the adaptive signal and noise thresholds, refractory period, T-wave rejection and
-RR tracking with search-back.
+The steps are the paper's. slopes.py and candidates.py do the band-pass, derivative, rectification and
+moving-window integration. decisions.py does the adaptive thresholds, the refractory period, the rejection
+of T waves and the search-back.
 
-Departures from the paper, which worked on a live signal at 200 Hz:
-- Any rate is summed down to about 120 Hz, and the filters are designed for the rate that results.
-- Filters are centred, so nothing is delayed. The band is about 4 to 30 Hz, not 5 to 15.
-- The derivative is rectified by its absolute value, not squared, and integrated under a Hann window.
-- One threshold applies to a blend of the integral, the swing and the curvature, not one to each of two
-  signals.
-- Signal and noise levels are medians over the beats on both sides, from a rough first pass. There is no
-  learning period, and a transient or a change of amplitude leaves no trace.
-- The usual RR interval is a median too.
-- T-wave rejection and search-back are graded costs, and the best whole sequence is found at once. The
-  T-wave window follows the heart rate, and curvature takes the place of slope.
-- P waves are rejected as well, and an early beat needs more strength, the more so in noise.
-- The refractory period is 220 ms between peaks of the integral, and 200 ms between R peaks.
-- Search-back also takes faint peaks in a pause, if they are shaped like the beats around them.
-- Gaps and flat stretches are bridged, so that their edges are not taken for beats.
-- A detection sits on the largest deflection of the band-passed signal.
+The paper followed a live signal at 200 Hz. Here the whole recording is at hand, so filters have no delay,
+levels are medians over the beats on both sides, and the best whole sequence of beats is chosen at once.
+docs/detector.md sets each step beside the paper's. Four rules have no counterpart there: they deal with
+mains hum (hum.py), calibration pulses (pulses.py), very fast rhythms (fast_runs.py) and P waves that no
+QRS follows (standstill.py).
 """
 
 from numbers import Real
@@ -41,13 +30,13 @@ SHORTEST_RR_S = 0.2
 SHORTEST_FAST_RR_S = 0.1
 FLAT_PROBES, FLAT_PROBE_S = 4, 0.05
 POLARITY_NEIGHBOURS = 15
-POLARITY_BIAS = 0.2
+POLARITY_BIAS = 0.2  # This much uprightness is added or taken away, as the neighbours lean.
 
 
 def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
     """The sample index of each R peak, rising, as int64.
 
-    signal: one lead, in any unit and either polarity. NaN marks missing samples.
+    signal: one lead, in any unit and either polarity. A single row or column will do. NaN marks gaps.
     fs: samples per second, from 50 to 100,000.
     """
     lead, fs = checked_lead(signal, fs), float(fs)
@@ -94,7 +83,7 @@ def _on_signal(samples: np.ndarray, lead: np.ndarray, fs: float) -> np.ndarray:
 
 
 def _stays_flat(lead: np.ndarray, samples: np.ndarray, values: np.ndarray, stride: float) -> np.ndarray:
-    """Whether each sample's value is met again at the very next sample, and at a few more strides on."""
+    """Whether the lead keeps each sample's value at the next sample and at a few probes, `stride` apart."""
     flat = lead[np.minimum(np.maximum(samples + (1 if stride > 0 else -1), 0), len(lead) - 1)] == values
     if flat.any():
         probes = samples[flat] + np.rint(stride * np.arange(1, FLAT_PROBES + 1)[:, None]).astype(np.int64)

@@ -1,7 +1,8 @@
 """Find the stretches of a lead in which no beat should be labelled.
 
-A real beat stands out from its background or resembles a neighbour, and mostly does both. The verdict
-is taken over several beats, so that an ectopic beat, which is like none of its neighbours, stays readable.
+A real beat stands out from its background or resembles a neighbour, and mostly does both. Such a detection
+is called credible. Several detections in a row then vote, so that an ectopic beat, which may be like none
+of its neighbours, stays readable among normal ones.
 """
 
 import numpy as np

@@ -10,10 +10,10 @@ from ecgpipe.jit import kernel
 
 STRIDE_S = 0.025
 WINDOW_VALUES = 80
-RESTING_SHARE = 0.35
+RESTING_SHARE = 0.55
 
 # These are shares of the window's range. A wandering baseline changes as slowly, but makes no jump.
-RESTING_CHANGE = 0.012
+RESTING_CHANGE = 0.01
 RESTING_SPREAD = 0.22
 LEAST_JUMP = 0.4
 

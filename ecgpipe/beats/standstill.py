@@ -19,7 +19,7 @@ WEAK = 0.4
 SHORTEST_S = 2.5
 WEAK_DETECTIONS = 9  # At most this many are examined.
 SPREAD = 2.2  # The standstill's other detections may be this many times stronger than those examined.
-STRONGEST = 0.6
+STRONGEST = 0.6  # None of them has more than this share of the beats' strength.
 
 # Waves are compared in short windows, with most muscle noise filtered out.
 WINDOW_HZ, CUTOFF_HZ = 100, 30.0
@@ -42,7 +42,7 @@ QUIET_QUANTILE = 0.25
 P_WAVE_SLOPE = 0.55
 P_WAVE_MISMATCH = 0.15
 LONE_P_WAVE_MISMATCH = 0.35  # A wave that no T wave follows need not match so well.
-FAINT_P_WAVE_MISMATCH = 0.6  # Nor need one that is nearly lost in the noise.
+FAINT_P_WAVE_MISMATCH = 0.7  # Nor need one that is nearly lost in the noise.
 T_WAVE_ENERGY = 0.15
 
 
@@ -110,6 +110,7 @@ def _mutual_likeness(waves: np.ndarray) -> float:
     return float(median(_likeness(waves[first], waves[second]))) if len(first) else 1.0
 
 
+@np.errstate(all="ignore")  # Absurd values overflow, and then nothing is dropped.
 def _were_there_before(lead: np.ndarray, fs: float, weak: np.ndarray, strong: np.ndarray) -> bool:
     """Whether the weak detections are P waves or noise, such as also precede the strong beats."""
     beats, suspects = _windows(lead, fs, strong), _windows(lead, fs, weak)
@@ -133,6 +134,6 @@ def _is_p_wave(suspect: np.ndarray, beat: np.ndarray, before: np.ndarray) -> boo
     mismatch = np.sort(energy(before - wave).min(axis=1))[1] / size
     alone = energy(detrended(suspect[_AFTER])) < T_WAVE_ENERGY * size
     if size < FAINT_HEIGHT**2 * energy(detrended(beat[_WAVE])):
-        return bool(alone or mismatch < FAINT_P_WAVE_MISMATCH)
+        return bool(mismatch < FAINT_P_WAVE_MISMATCH)
     blunt = energy(np.diff(wave)) < P_WAVE_SLOPE * size
     return bool(blunt and mismatch < (LONE_P_WAVE_MISMATCH if alone else P_WAVE_MISMATCH))

@@ -11,13 +11,13 @@ from ecgpipe.beats.sliding import convolve, hann, runs
 from ecgpipe.beats.slopes import band_pass, slope_blocks, working_step
 from ecgpipe.jit import kernel
 
-WINDOW_S = 1.0
+WINDOW_S = 0.9  # A window and two periods must fit in the margin by which blocks overlap.
 FEWEST_WINDOWS = 3
 SMOOTHING_S = 0.07  # Smoothing lets narrow beats overlap even if their intervals vary a little.
 SHORTEST_PERIOD_S, LONGEST_PERIOD_S = 0.085, 0.26
 LEAST_CORRELATION = 0.6
-EVEN_SLOPE = 0.45
-ALTERNATION = 0.15
+EVEN_SLOPE = 0.45  # Every cycle has at least this share of the steepest cycle's slope.
+ALTERNATION = 0.15  # The correlation may be this much higher at two periods than at one.
 COUNTED_SHARE = 0.85  # A stretch is too fast if the detections are fewer than this share of its cycles.
 
 # Ventricular flutter is nearly a sine wave. A faster sine wave is tremor or interference.

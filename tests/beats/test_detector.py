@@ -12,8 +12,10 @@ from scipy.signal import resample_poly
 from ecgpipe import InputError, detect_beats
 from ecgpipe.beats import slopes
 from ecgpipe.beats.matching import DetectorScore, match_beats, outside, score_detections
+from ecgpipe.beats.pauses import find_pauses
 from ecgpipe.beats.quality import unreadable_spans
-from ecgpipe.beats.sliding import convolve, running_median
+from ecgpipe.beats.sliding import convolve, local_quantiles, running_median
+from ecgpipe.beats.too_fast import too_fast_spans
 from ecgpipe.records.simulate import Conditions, simulate
 from ecgpipe.records.wfdb_files import read_reference_beats, read_wfdb
 
@@ -202,6 +204,8 @@ def test_any_values_give_rising_indices_and_orderly_spans(signal, fs):
     assert np.isfinite(signal[found]).all()
     spans = unreadable_spans(signal, fs, found)
     assert (np.diff([-1, *spans.ravel(), len(signal) + 1]) > 0).all()
+    assert all(pause.stop - pause.start >= 3 * fs for pause in find_pauses(signal, fs, found, spans))
+    assert (np.diff([-1, *too_fast_spans(signal, fs, found).ravel(), len(signal) + 1]) > 0).all()
     np.testing.assert_array_equal(signal, before)
 
 
@@ -236,6 +240,12 @@ def test_sliding_filters_agree_with_numpy(values, half):
         assert medians[i] == np.median(values[i - half : i + half + 1])
 
 
+@given(arrays(np.float32, st.integers(1, 30), elements=st.integers(-9, 9)), st.integers(0, 12))
+def test_local_quantiles_agree_with_numpy(values, reach):
+    rows = np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, "reflect"), 2 * reach + 1)
+    assert local_quantiles(values, reach, 0, 0.5).tolist() == np.quantile(rows, [0, 0.5], axis=1).tolist()
+
+
 def test_running_median_narrows_at_the_ends():
     assert running_median(np.array([9, 1, 2, 3, 7, 7, 7, 7, 7]), 9).tolist() == [3, 3, 3, 7, 7, 7, 7, 7, 7]
 
@@ -258,7 +268,7 @@ def test_all_of_mit_bih(mirror):
         (score(mirror, path.stem) for path in (mirror / "mitdb" / "1.0.0").glob("*.hea")), DetectorScore()
     )
     assert total.reference_beats == 109_494
-    assert total.missed + total.false <= 380
+    assert total.missed + total.false <= 193
     assert total.mean_offset_ms <= 5
 
 

@@ -55,6 +55,14 @@ def test_a_lone_escape_beat_is_readable_and_parts_two_pauses():
     assert first.stop == second.start == pytest.approx(escape, abs=5)
 
 
+def test_beats_that_shrink_or_follow_a_train_of_artefacts_are_no_p_waves():
+    signal, truth = ecg(qrs_stretch=2, t_wave_mv=0.05, wander_mv=0)
+    shrunk = np.where(np.arange(len(signal)) < truth[30] - 110, signal, signal / 8)
+    assert_finds(shrunk, truth)
+    signal[: 15 * FS] = 12 * np.resize(np.pad(np.hanning(20), 100), 15 * FS)
+    assert_finds(signal, truth, excused=[(0, 17 * FS)])
+
+
 def test_a_dead_flat_stretch_may_be_either():
     signal, _, silence = interrupted(10)
     signal[silence] = signal[silence.start]

@@ -64,6 +64,8 @@ def test_what_is_no_ecg_is_unreadable(name):
         {"bigeminy": True},
         {"fibrillation": True, "heart_rate": 140},
         {"heart_rate": 30},
+        {"heart_rate": 90, "st_shift_mv": 1.0, "t_wave_mv": 2.0},
+        {"wander_mv": 2.0, "noise_mv": 0},
         {"heart_rate": 170, "qrs_stretch": 2.2},
         {"noise_mv": 0.06, "wander_mv": 1.0, "hum_mv": 0.1},
     ],

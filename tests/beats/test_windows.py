@@ -29,6 +29,14 @@ def test_gaps_are_bridged_and_the_ends_are_held():
     assert np.isnan(broken[0, 500]), "the caller's signal is left alone"
 
 
+@pytest.mark.parametrize("dtype", [np.int32, ">f4", np.float64])
+def test_any_type_of_sample_and_any_order_of_peaks_give_the_same_windows(dtype):
+    counts = np.rint(200 * wave(np.arange(1000) / 100))[None] + 2**20
+    peaks = np.array([500, 3, 999, 200])
+    expected = [cut(counts.astype(np.float32), 100, peak[None], (-0.4, 0.4), 70)[0] for peak in peaks]
+    np.testing.assert_allclose(cut(counts.astype(dtype), 100, peaks, (-0.4, 0.4), 70), expected, atol=1e-3)
+
+
 def test_shortening_keeps_slow_waves_and_does_not_alias_fast_ones():
     times, short = np.linspace(0, 1, 401), np.linspace(0, 1, 26)
     matrix = shortening_matrix(401, 26)
