@@ -18,9 +18,9 @@ studies:
         test_records: [801, 804, 807, 810, 822, 825, 828, 840, 843, 846, 849, 852, 855, 858, 861, 864, 867]
       handheld: {kind: challenge-2017, number_below: 5000, classes: {N: N}} # normal records, whose beats all count as N
     leads: [MLII]
-    representation: [rhythm, shape]
+    representation: [rhythm, shape, context]
     window_s: [-0.3, 0.5]
-    augment: [leads, rhythms]
+    augment: [leads, rhythms, noise, excerpts, thinning]
     max_inputs: null
     balance: 0.0 # the extra beats already make the rare classes common
     split: {by: patient, validation: 0.25, seed: 0}
@@ -287,12 +287,13 @@ bundled: # the models that `ecgpipe predict` uses by default
   arrhythmia:
     folds: 5
     backprop:
-      hidden_layer_sizes: [48]
+      hidden_layer_sizes: [96]
       activation: relu
       epochs: 30
+      batch_size: 64
       learning_rate: 0.003
-      weight_decay: 0.001
-      early_decay_factor: 10.0
+      weight_decay: 0.0005
+      early_decay_factor: 3.0
       random_state: 0
   rhythm:
     folds: 5

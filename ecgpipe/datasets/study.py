@@ -16,7 +16,7 @@ from ecgpipe.sources.kinds import source_of
 _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(ge=-2, le=2)]
 
-BEAT_PARTS: tuple[Part, ...] = ("rhythm", "shape")
+BEAT_PARTS: tuple[Part, ...] = ("rhythm", "shape", "context")
 BEATS_OF_RECORDS_PARTS: tuple[Part, ...] = ("rhythm", "waves", "twelve_lead")
 RECORD_PARTS: tuple[Part, ...] = ("strip", "waves", "twelve_lead")
 

@@ -2,22 +2,35 @@
 
 A few dozen patients show few kinds of rhythm. Replaying each patient's beats as atrial fibrillation,
 bigeminy or runs of ectopy teaches the rest. No reported score includes them.
+A pair of numbers is a range, from which each replay draws its own value.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import cycle, islice
 
 import numpy as np
 
-from ecgpipe.beats.windows import cut, lanczos_matrix, median
-from ecgpipe.features.dominant import CUTOFF_HZ, RATE, START_S, STOP_S, at, qrs_bounds
-from ecgpipe.features.scripts import ATRIAL, BEATS, NORMAL, RHYTHMS, VENTRICULAR, Script, write_script
+from ecgpipe.beats.windows import TINY, cut, lanczos_matrix, median
+from ecgpipe.features.dominant import CUTOFF_HZ, LENGTH, RATE, START_S, STOP_S, at, qrs_bounds
+from ecgpipe.features.scripts import ATRIAL, NORMAL, VENTRICULAR, Script, write_script
 
-_FEWEST_NORMAL = 30
-_FADE = 10
-_LENGTH = at(STOP_S) + 1
-_NOISY_SHARE = 0.4
+_FEWEST_NORMAL = 20
+_SHORTEST_SINUS_S, _SINUS_SPREAD = 0.65, (0.9, 1.3)
+_BEFORE_R = 0.38  # The share of the RR interval by which a beat starts before its R peak.
+_ST_START, _EARLIEST_T_END, _VENTRICULAR_START = at(0.06), at(0.3), at(-0.14)
+_P_SAMPLES, _FADE_SAMPLES, _EDGE_SAMPLES = 30, 10, 4
+_QT_MEMORY_BEATS, _QT_EXPONENT = 8, (0.0, 0.5)  # Bazett's formula has 0.5.
+
+_P_GAIN, _P_SKEW, _P_SHIFT_SAMPLES = (-0.9, 1.1), (-0.4, 0.4), 8
 _OWN_VENTRICULAR_SHARE = 0.6  # The other replays widen normal beats, so that every patient shows V beats.
+_BLOCK_STRETCH, _VENTRICULAR_STRETCH, _BLOCK_SWITCHES = (1.1, 1.6), (1.3, 2.2), 0.06
+_AXIS_TURNS_FROM, _QRS_SIZE_SPREAD = 0.9, 0.3  # The wider a complex, the further its axis may turn.
+_T_PEAK, _T_SAMPLES, _T_DISCORDANCE = at(0.28), 18, (0.3, 1.3)
+_F_WAVE_SIZE, _F_WAVE_HZ, _F_WAVE_WIDTH_HZ = (0.03, 0.35), (4.0, 8.0), (0.3, 2.5)
+
+_NOISY_SHARE, _NOISE_SIZE, _NOISE_WIDTH_HZ = 0.4, (0.005, 0.07), (2.0, 20.0)
+_SWELL, _SWELL_WIDTH_HZ, _QUIETER = 0.8, 0.3, 0.5
+_BREATHING_DEPTH, _BREATHING_HZ = (0.0, 0.25), 0.25
 
 
 @dataclass(frozen=True)
@@ -30,10 +43,11 @@ class Replay:
 
 def _isolate(windows: np.ndarray, first: int, last: int) -> np.ndarray:
     """Zero outside the columns `first` to `last`, and joined smoothly to zero at both."""
-    part = windows[..., first:last]
-    head, tail = (edge.mean(axis=-1, keepdims=True) for edge in (part[..., :4], part[..., -4:]))
-    ramp = np.linspace(0, 1, last - first)
-    fade = np.minimum(np.minimum(ramp, 1 - ramp) * (last - first) / min(_FADE, (last - first) / 4), 1)
+    part, width = windows[..., first:last], last - first
+    edges = part[..., :_EDGE_SAMPLES], part[..., -_EDGE_SAMPLES:]
+    head, tail = (edge.mean(axis=-1, keepdims=True) for edge in edges)
+    ramp = np.linspace(0, 1, width)
+    fade = np.minimum(np.minimum(ramp, 1 - ramp) * width / min(_FADE_SAMPLES, width / 4), 1)
     isolated = np.zeros_like(windows)
     isolated[..., first:last] = (part - head - (tail - head) * ramp) * fade
     return isolated
@@ -42,28 +56,40 @@ def _isolate(windows: np.ndarray, first: int, last: int) -> np.ndarray:
 def _quadrature(wave: np.ndarray) -> np.ndarray:
     """The wave's slope at the wave's own size. Mixing the two changes its form as another axis would."""
     slope = np.gradient(wave, axis=-1)
-    return slope * np.linalg.norm(wave) / (np.linalg.norm(slope) + 1e-12)
+    return slope * np.linalg.norm(wave) / (np.linalg.norm(slope) + TINY)
 
 
 def _ectopic_p(p_wave: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A P wave from another focus: other in size, sign, form and distance from the QRS complex."""
-    gain, skew = rng.uniform(-0.9, 1.1, (len(p_wave), 1)), rng.uniform(-0.4, 0.4, (len(p_wave), 1))
-    return np.roll(gain * p_wave + skew * _quadrature(p_wave), rng.integers(-8, 9), axis=-1)
+    gain, skew = (rng.uniform(*limits, (len(p_wave), 1)) for limits in (_P_GAIN, _P_SKEW))
+    shift = rng.integers(-_P_SHIFT_SAMPLES, _P_SHIFT_SAMPLES + 1)
+    return np.roll(gain * p_wave + skew * _quadrature(p_wave), shift, axis=-1)
 
 
 def _widened(beats: np.ndarray, onset: int, stretch: float, rng: np.random.Generator) -> np.ndarray:
     """The same beats conducted another way: a slower QRS complex of another form, and a T wave against it."""
-    columns = np.arange(_LENGTH)
-    width = 2 * max(at(0) - onset, 4) + 4
-    end = min(round(onset + width * stretch), at(0.3))
-    source = np.interp(columns, [0, onset, end, _LENGTH - 1], [0, onset, onset + width, _LENGTH - 1])
-    slow = beats @ lanczos_matrix(source, _LENGTH, 1 / stretch**2)
+    columns = np.arange(LENGTH)
+    width = 2 * max(at(0) - onset, _EDGE_SAMPLES) + _EDGE_SAMPLES
+    end = min(round(onset + width * stretch), _EARLIEST_T_END)
+    source = np.interp(columns, [0, onset, end, LENGTH - 1], [0, onset, onset + width, LENGTH - 1])
+    slow = beats @ lanczos_matrix(source, LENGTH, 1 / stretch**2)
     qrs = _isolate(median(slow), onset, end)
-    angle = rng.uniform(-np.pi, np.pi, (len(qrs), 1)) * min(1, stretch - 0.9)
-    change = rng.lognormal(0, 0.3) * (np.cos(angle) * qrs + np.sin(angle) * _quadrature(qrs)) - qrs
-    bump = np.exp(-np.square((columns - at(0.28)) / 18))
-    t_wave = -rng.uniform(0.3, 1.3) * change.sum(axis=-1, keepdims=True) * bump / bump.sum()
+    angle = rng.uniform(-np.pi, np.pi, (len(qrs), 1)) * min(1, stretch - _AXIS_TURNS_FROM)
+    turned = np.cos(angle) * qrs + np.sin(angle) * _quadrature(qrs)
+    change = rng.lognormal(0, _QRS_SIZE_SPREAD) * turned - qrs
+    bump = np.exp(-np.square((columns - _T_PEAK) / _T_SAMPLES))
+    t_wave = -rng.uniform(*_T_DISCORDANCE) * change.sum(axis=-1, keepdims=True) * bump / bump.sum()
     return np.roll(slow + change + t_wave, -round((at(0) - onset) * (stretch - 1)), axis=-1)
+
+
+def _with_qt_for(beats: np.ndarray, relative_rr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """T waves move closer to the QRS complex where the rate has been faster than the patient's own."""
+    padded = np.pad(relative_rr, (_QT_MEMORY_BEATS - 1, 0), "edge")
+    recent = np.convolve(padded, np.full(_QT_MEMORY_BEATS, 1 / _QT_MEMORY_BEATS), "valid")
+    shortening = np.minimum(recent, 1)[:, None] ** rng.uniform(*_QT_EXPONENT)
+    columns = np.arange(LENGTH)
+    source = np.minimum(columns, _ST_START) + np.maximum(columns - _ST_START, 0) / shortening
+    return np.take_along_axis(beats, np.rint(source).astype(int).clip(0, LENGTH - 1)[:, None], axis=2)
 
 
 def _band_noise(
@@ -78,59 +104,67 @@ def _band_noise(
 def _splice(beats: np.ndarray, script: Script, p_wave: np.ndarray, rng: np.random.Generator) -> Replay:
     """Beats are added together, so that an early one falls on the T wave before it."""
     starts = np.round(np.cumsum(script.gaps) * RATE).astype(np.int64)
-    signal = np.zeros((beats.shape[1], starts[-1] + _LENGTH), np.float32)
+    signal = np.zeros((beats.shape[1], starts[-1] + LENGTH), np.float32)
     for start, beat in zip(starts, beats, strict=True):
-        signal[:, start : start + _LENGTH] += beat
+        signal[:, start : start + LENGTH] += beat
     if script.fibrillating.any():
-        size = np.ptp(p_wave, axis=1, keepdims=True) * rng.uniform(0.03, 0.35)
-        during = np.interp(np.arange(signal.shape[1]), starts, script.fibrillating)
-        signal += size * during * _band_noise(signal.shape, rng.uniform(4, 8), rng.uniform(0.3, 2.5), rng)
+        size = np.ptp(p_wave, axis=1, keepdims=True) * rng.uniform(*_F_WAVE_SIZE)
+        waves = _band_noise(signal.shape, rng.uniform(*_F_WAVE_HZ), rng.uniform(*_F_WAVE_WIDTH_HZ), rng)
+        signal += size * np.interp(np.arange(signal.shape[1]), starts, script.fibrillating) * waves
     if rng.random() < _NOISY_SHARE:
-        size = np.ptp(median(beats), axis=1, keepdims=True) * rng.uniform(0.005, 0.07)
-        bursts = np.exp(0.8 * _band_noise(signal.shape, 0, 0.3, rng) - 0.5)
-        signal += size * bursts * _band_noise(signal.shape, 0, rng.uniform(2, 20), rng)
-        signal *= np.exp(rng.uniform(0, 0.25) * _band_noise(signal.shape, 0.25, 0.3, rng))  # Breathing.
+        size = np.ptp(median(beats), axis=1, keepdims=True) * rng.uniform(*_NOISE_SIZE)
+        swell = np.exp(_SWELL * _band_noise(signal.shape, 0, _SWELL_WIDTH_HZ, rng) - _QUIETER)
+        signal += size * swell * _band_noise(signal.shape, 0, rng.uniform(*_NOISE_WIDTH_HZ), rng)
+        breathing = _band_noise(signal.shape, _BREATHING_HZ, _SWELL_WIDTH_HZ, rng)
+        signal *= np.exp(rng.uniform(*_BREATHING_DEPTH) * breathing)
     return Replay(signal, starts + at(0), script.kinds)
 
 
 def _replay(
-    rhythm: str, normal: np.ndarray, rr: float, ventricular: np.ndarray, rng: np.random.Generator
+    rhythm: str, count: int, normal: np.ndarray, rr: float, ventricular: np.ndarray, rng: np.random.Generator
 ) -> Replay:
     onset = qrs_bounds(median(normal - normal[..., at(0), None]))[0]
-    first = max(0, min(at(-0.38 * rr), onset - 30))
-    beats = _isolate(normal, first, min(_LENGTH, at(max(0.62 * rr, 0.3))))[np.arange(BEATS) % len(normal)]
+    first = max(0, min(at(-_BEFORE_R * rr), onset - _P_SAMPLES))
+    last = min(LENGTH, max(at((1 - _BEFORE_R) * rr), _EARLIEST_T_END))
+    beats = _isolate(normal, first, last)[np.arange(count) % len(normal)]
     p_wave = _isolate(median(beats), first, onset)
 
-    script = write_script(rhythm, max(rr, 0.65) * rng.uniform(0.9, 1.3), rng)
+    script = write_script(rhythm, max(rr, _SHORTEST_SINUS_S) * rng.uniform(*_SINUS_SPREAD), count, rng)
+    beats = _with_qt_for(beats, script.gaps / rr, rng)
     beats[script.kinds == ATRIAL] += _ectopic_p(p_wave, rng) - p_wave
     beats[script.fibrillating] -= p_wave
-    if rhythm == "sinus" and rng.random() < 0.5:  # A bundle branch block that comes and goes.
-        blocked = np.cumsum(rng.random(BEATS) < 0.06) % 2 == 1
-        beats[blocked] = _widened(beats, onset, rng.uniform(1.1, 1.6), rng)[blocked]
+    if rhythm == "bundle_branch_block":
+        blocked = np.cumsum(rng.random(count) < _BLOCK_SWITCHES) % 2 == 1
+        beats[blocked] = _widened(beats, onset, rng.uniform(*_BLOCK_STRETCH), rng)[blocked]
     wide = script.kinds == VENTRICULAR
     if len(ventricular) and rng.random() < _OWN_VENTRICULAR_SHARE:
-        beats[wide] = _isolate(rng.choice(ventricular, wide.sum()), at(-0.14), _LENGTH)
+        beats[wide] = _isolate(rng.choice(ventricular, wide.sum()), _VENTRICULAR_START, LENGTH)
     elif wide.any():
-        beats[wide] = _widened(_isolate(beats[wide], onset - 4, _LENGTH), onset, rng.uniform(1.3, 2.2), rng)
+        without_p = _isolate(beats[wide], onset - _EDGE_SAMPLES, LENGTH)
+        beats[wide] = _widened(without_p, onset, rng.uniform(*_VENTRICULAR_STRETCH), rng)
     return _splice(beats, script, p_wave, rng)
 
 
 def replays(
-    signal: np.ndarray, fs: float, peaks: np.ndarray, kinds: np.ndarray, count: int, rng: np.random.Generator
-) -> list[Replay]:
-    """`count` short recordings, or none if too few normal beats stand among normal neighbours.
+    signal: np.ndarray,
+    fs: float,
+    peaks: np.ndarray,
+    kinds: np.ndarray,
+    wanted: Iterable[tuple[str, int]],
+    rng: np.random.Generator,
+) -> Iterator[Replay]:
+    """A recording for each rhythm and number of beats that is wanted.
 
-    `kinds` gives NORMAL, ATRIAL, VENTRICULAR or anything else for each peak.
+    `kinds` gives NORMAL, ATRIAL, VENTRICULAR or anything else for each peak. There are no recordings if too
+    few normal beats stand among normal neighbours.
     """
     alone = np.flatnonzero((kinds[:-2] == NORMAL) & (kinds[2:] == NORMAL)) + 1
-    calm, ectopic = (alone[kinds[alone] == kind] for kind in (NORMAL, VENTRICULAR))
-    if len(calm) < _FEWEST_NORMAL:
-        return []
-    ventricular = cut(signal, fs, peaks[ectopic], (START_S, STOP_S), _LENGTH, CUTOFF_HZ)
-    made = []
-    for rhythm in islice(cycle(RHYTHMS), count):
-        chosen = calm[rng.integers(max(1, len(calm) - BEATS)) :][:BEATS]
+    sinus, ectopic = (alone[kinds[alone] == kind] for kind in (NORMAL, VENTRICULAR))
+    if len(sinus) < _FEWEST_NORMAL:
+        return
+    ventricular = cut(signal, fs, peaks[ectopic], (START_S, STOP_S), LENGTH, CUTOFF_HZ)
+    for rhythm, count in wanted:
+        chosen = sinus[rng.integers(max(1, len(sinus) - count)) :][:count]
         rr = float(np.median(peaks[chosen] - peaks[chosen - 1])) / fs
-        normal = cut(signal, fs, peaks[chosen], (START_S, STOP_S), _LENGTH, CUTOFF_HZ)
-        made.append(_replay(rhythm, normal, rr, ventricular, rng))
-    return made
+        normal = cut(signal, fs, peaks[chosen], (START_S, STOP_S), LENGTH, CUTOFF_HZ)
+        yield _replay(rhythm, count, normal, rr, ventricular, rng)

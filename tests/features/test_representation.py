@@ -114,20 +114,24 @@ def test_features_are_finite_whatever_the_signal(seed, beats, scale, gap):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_scripts_have_the_rhythm_that_they_name(seed):
-    scripts = {name: write_script(name, 0.8, np.random.default_rng(seed)) for name in RHYTHMS}
-    assert all(set(scripts[name].kinds) == {NORMAL} for name in ("sinus", "block"))
+    scripts = {name: write_script(name, 0.8, 120, np.random.default_rng(seed)) for name in RHYTHMS}
+    assert all(
+        set(scripts[name].kinds) == {NORMAL} for name in ("sinus_arrhythmia", "changing_rate", "block")
+    )
     assert set(scripts["ventricular_ectopy"].kinds) == {NORMAL, VENTRICULAR}
-    mostly = scripts["mostly_atrial"]
-    assert (mostly.kinds == ATRIAL).mean() > 0.5
-    assert mostly.gaps[mostly.kinds == ATRIAL].mean() < 0.8 * mostly.gaps[mostly.kinds == NORMAL].mean()
+    for atrial in (scripts["atrial_ectopy"], scripts["atrial_runs"], scripts["atrial_tachycardia"]):
+        assert atrial.gaps[atrial.kinds == ATRIAL].mean() < 0.9 * atrial.gaps[atrial.kinds == NORMAL].mean()
+    changing = np.log(scripts["changing_rate"].gaps)
+    assert np.ptp(changing) > 0.15 > np.abs(np.diff(changing)).max()
     assert scripts["fibrillation"].fibrillating.all()
 
 
 def test_replayed_beats_are_where_their_labels_say():
     signal, reference = patient(Conditions(ventricular_share=0.1))
     kinds = np.where(reference.symbols == "V", VENTRICULAR, NORMAL)
-    made = replays(signal, 360, reference.samples, kinds, 8, np.random.default_rng(0))
-    assert len(made) == 8
+    wanted = [(name, 60) for name in RHYTHMS]
+    made = list(replays(signal, 360, reference.samples, kinds, wanted, np.random.default_rng(0)))
+    assert [len(replay.peaks) for replay in made] == [60] * len(RHYTHMS)
     for replay in made:
         detected = find_beats(replay.signal, 250, RELATIVE).peaks
         assert np.median(np.abs(detected[:, None] - replay.peaks).min(axis=0)) <= 3
