@@ -54,7 +54,9 @@ def test_excerpts_cut_through_beats_and_none_of_those_is_ventricular(patient):
 
 def test_thinning_spares_odd_beats_and_never_reads_the_label(patient):
     real = rows(patient, "thinning").rows
-    assert real.trains[real.codes == 2].all() and 0.05 < real.trains[real.codes == 0].mean() < 0.5
+    on_time = (column([real], "rr_before") > 0) & (column([real], "rr_to_slow") > -0.1)
+    assert real.trains[real.codes == 2].all()
+    assert real.trains[on_time & (real.codes == 0)].mean() == pytest.approx(0.1, abs=0.06)
     swapped = Task("a", patient[1], {"N": 2, "V": 0}, patient[0], may_train=True)
     assert (training_rows(Augmentation(RECIPE, ("thinning",)), swapped).rows.trains == real.trains).all()
 

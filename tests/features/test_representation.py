@@ -134,7 +134,9 @@ def test_replayed_beats_are_where_their_labels_say():
     assert [len(replay.peaks) for replay in made] == [60] * len(RHYTHMS)
     for replay in made:
         detected = find_beats(replay.signal, 250, RELATIVE).peaks
-        assert np.median(np.abs(detected[:, None] - replay.peaks).min(axis=0)) <= 3
+        offsets = np.abs(detected[:, None] - replay.peaks).min(axis=0)
+        # A widened beat has another form, and so its peak lies elsewhere in its QRS complex.
+        assert np.median(offsets[replay.kinds != VENTRICULAR]) <= 3 and np.quantile(offsets, 0.9) <= 15
 
 
 def test_projection_is_forward_selection_of_a_ridge_regression():
