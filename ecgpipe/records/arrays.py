@@ -1,6 +1,5 @@
 """MATLAB and NumPy files: named arrays, of which some hold samples and others say what those are."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import find_lead, fold, millivolts_per, names_an_ecg
-from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes, check_size, check_unpacked
+from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes, check_deflated
 from ecgpipe.records.messages import failing_as
 from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.text.facts import RATE_KEY, Facts
@@ -18,6 +17,7 @@ from ecgpipe.records.text.header import name_and_unit, seconds_per
 from ecgpipe.records.text.table import read_columns
 
 _MOST_CHANNELS = 64
+_MATLAB_5_TO_7, _BYTES_BEFORE_A_VARIABLE, _ZLIB_MARK = 1, 136, b"\x78"
 _FEWEST_SAMPLES = 100
 _RATE_NAME = re.compile(rf"{RATE_KEY.pattern}|^(fs|sr|freq|frequency|hz)$|(^|_)fs(_|$)")
 _LEAD_NAMES = re.compile(r"(lead|channel|ch|sig|signal)s?_?(names?|labels?)?|labels?|names")
@@ -30,11 +30,12 @@ def read_matlab(path: Path, options: Options) -> Recording:
     size = path.stat().st_size
     check_bytes(size, MAX_WHOLE_BYTES, "MATLAB files")
     with failing_as("It is a MATLAB file that is cut off or damaged."), path.open("rb") as file:
-        if matlab.matfile_version(file)[0] > 1:
+        version, _ = matlab.matfile_version(file)
+        if version > _MATLAB_5_TO_7:
             raise InputError("It is a MATLAB 7.3 file. In MATLAB, save it again with the option '-v7'.")
-        values = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file))
-        check_size(values, 1)
-        check_unpacked(values, size)  # Each value takes at least a byte.
+        if version == _MATLAB_5_TO_7:
+            stored = (own.getvalue()[_BYTES_BEFORE_A_VARIABLE:] for _, own in matlab.varmats_from_mat(file))
+            check_deflated((data for data in stored if data.startswith(_ZLIB_MARK)), size)
         variables = dict(_fields(matlab.loadmat(file, simplify_cells=True)))
     return _read_variables(variables, options)
 

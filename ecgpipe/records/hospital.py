@@ -4,6 +4,7 @@ Only the rhythm leads are taken from it. The patient's details and the median be
 """
 
 import re
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import Channel, choose_channels
-from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes
+from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes, check_deflated
 from ecgpipe.records.messages import failing_as
 from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.samples import assemble
@@ -39,6 +40,7 @@ _LEAD_FAULT = -32768  # The count that is stored while an electrode is off.
 # Machines store leads I and II, and compute the other limb leads with these weights.
 _LIMB_LEADS = {"III": (-1.0, 1.0), "aVR": (-0.5, -0.5), "aVL": (1.0, -0.5), "aVF": (-0.5, 1.0)}
 _STANDARD_ORDER = ("I", "II", *_LIMB_LEADS, "V1", "V2", "V3", "V4", "V5", "V6")
+_BYTES_BEFORE_DICOM_META = 144
 _LONGEST_CALIBRATION_S = 2
 
 
@@ -57,6 +59,8 @@ def read_hospital_file(path: Path, kind: str, options: Options) -> Recording:
     with failing_as(
         f"It is a {kind} file that is cut off or damaged, or that holds no ECG samples."
     ) as caught:
+        if kind == "DICOM":
+            _check_deflated_dicom(path)
         stored = [_in_its_unit(lead) for lead in FileParser.parse(path, auto_scale=False).leads]
         leads, end = _with_limb_leads(stored), _end_of_signal(stored)
     for pattern, message in _FAULTS.items():
@@ -66,6 +70,16 @@ def read_hospital_file(path: Path, kind: str, options: Options) -> Recording:
     chosen = choose_channels(channels, options.lead)
     values, rates = [leads[i].samples[:end] for i in chosen], [leads[i].sampling_rate for i in chosen]
     return assemble([channels[i] for i in chosen], values, rates, options.unit)
+
+
+def _check_deflated_dicom(path: Path) -> None:
+    from pydicom.filereader import read_file_meta_info
+    from pydicom.uid import DeflatedExplicitVRLittleEndian
+
+    meta = read_file_meta_info(path)
+    if meta.get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian:
+        stream = path.read_bytes()[_BYTES_BEFORE_DICOM_META + meta.FileMetaInformationGroupLength :]
+        check_deflated([stream], len(stream), -zlib.MAX_WBITS)
 
 
 def _in_its_unit(lead: Any) -> Any:

@@ -1,5 +1,8 @@
 """How large a recording may be. Readers check what a file claims before they allocate anything."""
 
+import zlib
+from collections.abc import Iterable
+
 from ecgpipe.errors import InputError
 
 MAX_SAMPLES = 1_000_000_000
@@ -12,6 +15,7 @@ MAX_WHOLE_BYTES = 2 * 10**9
 MAX_XML_BYTES = 500 * 10**6
 LOWEST_RATE, HIGHEST_RATE = 50.0, 100_000.0
 _FREELY_UNPACKED_BYTES = 100 * 10**6
+_DEFLATED_BYTES_AT_ONCE = 1 << 15
 _HIGHEST_COMPRESSION = 100  # An ECG shrinks to a twentieth at best.
 
 
@@ -30,6 +34,16 @@ def check_unpacked(unpacked: int, packed: int) -> None:
             f"It is too large: it unpacks to over {limit / 10**6:,.0f} MB, the limit for a compressed file of "
             "its size. Save it uncompressed, or split it."
         )
+
+
+def check_deflated(streams: Iterable[bytes], packed: int, window_bits: int = zlib.MAX_WBITS) -> None:
+    """As `check_unpacked`, for the zlib streams in a file whose library would unpack them whole."""
+    unpacked = 0
+    for stream in streams:
+        inflater = zlib.decompressobj(window_bits)
+        for start in range(0, len(stream), _DEFLATED_BYTES_AT_ONCE):
+            unpacked += len(inflater.decompress(stream[start : start + _DEFLATED_BYTES_AT_ONCE]))
+            check_unpacked(unpacked, packed)
 
 
 def check_size(samples: float, leads: int, cause: str = "It holds") -> None:

@@ -40,11 +40,19 @@ def test_hospital_files_give_twelve_leads_in_millivolts(read, write):
             read(write(), **{option: value})
 
 
-def test_dicom_agrees_with_pydicom():
+def deflated_dicom(padding=0):
+    dataset = pydicom.dcmread(get_testdata_file("waveform_ecg.dcm", download=False))
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.DeflatedExplicitVRLittleEndian
+    dataset.EncapsulatedDocument = bytes(padding)
+    return saved(dataset.save_as)
+
+
+def test_dicom_agrees_with_pydicom(read):
     path = get_testdata_file("waveform_ecg.dcm", download=False)
     recording = read_recording(path)
     assert (recording.leads, recording.fs, recording.in_millivolts) == (TWELVE, 1000, True)
     np.testing.assert_allclose(recording.signal, pydicom.dcmread(path).waveform_array(0).T / 1000, atol=1e-6)
+    np.testing.assert_array_equal(read(deflated_dicom()).signal, recording.signal)
 
 
 def test_a_lead_fault_is_missing_and_a_calibration_pulse_is_cut(read):
@@ -60,6 +68,7 @@ def mat(**variables):
 
 ARRAYS = {
     "a column and its rate": (mat(ecg_mV=ONE[:, None], Fs=FS, name="Jo Doe"), ("ecg",)),
+    "not compressed": (saved(savemat, {"ecg_mV": ONE, "fs": FS}), ("ecg",)),
     "times": (mat(t=TIMES, ecg=ONE * 1000, units="uV", rr=np.ones(200)), ("ecg",)),
     "a structure": (mat(Doe={"data": ONE, "sampling_rate": FS, "unit": "mV"}), ("column 1",)),
     "AcqKnowledge": (
@@ -151,8 +160,10 @@ def test_a_file_that_is_not_biopacs(read, capfd):
         saved(np.savez_compressed, ecg=np.zeros(100_000)),
         mat(ecg=np.zeros(1_000_000)),
         xlsx([[0]] * 10_000),
+        mat(patient={"ecg": np.zeros(100_000)}),
+        deflated_dicom(padding=3 * 10**7),
     ],
-    ids=["gzip", "npz", "mat", "xlsx"],
+    ids=["gzip", "npz", "mat", "xlsx", "structure", "DICOM"],
 )
 def test_what_unpacks_to_too_much_is_refused(read, monkeypatch, data):
     monkeypatch.setattr(limits, "_FREELY_UNPACKED_BYTES", 1000)

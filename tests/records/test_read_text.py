@@ -131,6 +131,10 @@ SAME_RECORDING = {
     "beat labels": table("t,ecg_mV,type\n", lambda i, v: f"{i / 250},{v},{'NV'[i // 200 % 3 == 1]}"),
     "a packed cell": f'name,frequency,wearposition,signal,note\nJo Doe,250,1,"{PACKED}",\n',
     "a packed cell in brackets": f"Sample rate;ECG (uV)\n250;[{PACKED.replace(',', '  ')}]",
+    "a packed cell with no quotes": f"fs;ecg_uV;note\nHz;;\n250;{PACKED};",
+    "a long table with a footer": table("t,lead,mV\n", lambda i, v: f"{i / 250},Resp,1\n{i / 250},II,{v}")
+    + "End",
+    "LabChart with CR": (labchart(0, MV[:500]) + labchart(2, MV[500:])).replace("\n", "\r"),
     "AcqKnowledge": table(
         f"Jo Doe.acq\n4 msec/sample\n2 channels\nRSP\nVolts\nECG100C\nmV\nCH1\tCH2\t\n{N}\t{N}\t\n",
         lambda i, v: f"{np.sin(i / 99):.3f}\t{v}\t",
@@ -169,7 +173,11 @@ REFUSED = {
     "Line 502 has 3 columns": [broken("\n2.000,", "\n2,000,")],
     "decimal commas": [table("time_s,ecg\n", lambda i, v: f"{comma(i / 250)},{comma(v)}")],
     "two whole numbers": [table("", lambda i, v: f"{v + 2000},{v + 3000}", UV)],
-    "thousands": [table("t_ms;ecg_uV\n", lambda i, v: f"{4 * i};{v:,}", UV)],
+    "different leads": [table("t,id,mV\n", lambda i, v: f"{i / 250},0,{v}\n{i / 250},1,{-v}")],
+    "thousands": [
+        broken(f"\n2.000,{MV[500]}", '\n2.000,"-9,999"'),
+        table("t_ms;ecg_uV\n", lambda i, v: f"{4 * i};{v:,}", UV),
+    ],
     "backwards at row 1,501": [PLAIN + PLAIN],
     "backwards": [table("time_s,ecg\n", lambda i, v: f"{-i / 250},{v}")],
     "not evenly spaced": [table("time_s,ecg\n", lambda i, v: f"{(i + max(i - 700, 0) * 0.3) / 250},{v}")],

@@ -19,15 +19,20 @@ from ecgpipe.records.text.layout import Kind, Layout, as_line, is_blank, is_comm
 from ecgpipe.records.text.table import read_columns
 from ecgpipe.records.text.timing import DAY_S
 
-# A hundred numbers in a row, and the rest of their cell, in quotes or brackets.
-_PACKED = re.compile(r'("\[?|\[) *((?:(?:[-+\d.eE]++|nan|NaN|null)[ ,;]++){100}[^\]"]*+)(\]?"|\]|$)')
+_VALUE = r"(?:[-+\d.eE]++|nan|NaN|null)"
+# A cell that starts with a hundred numbers: in quotes or brackets, or else between semicolons or tabs.
+_PACKED = re.compile(
+    rf'(?:"\[?|\[) *(?P<enclosed>(?:{_VALUE}[ ,;]++){{100}}[^\]"]*+)(?P<closing>\]?"|\]|$)'
+    rf"|(?<=[;\t])(?P<bare>(?:{_VALUE}[ ,]++){{100}}[^;\t]*+)"
+)
 _IN_PLACE_OF_SAMPLES = "\0"
 _LABELLED = re.compile(
     r"(?<![\w:])([^\W\d]\w*+(?: \w++)?) ?[:=] *([-+]?\d[\d.]*+(?:[eE][-+]?\d+)?(?: ?[mµu]?V\b)?)"
 )
 _FEWEST_ROWS = 50
 _USUAL_LABEL = 0.5  # A label counts if it comes this often, as a share of the commonest one.
-_SMOOTHER_BY = 0.6
+# Ratios of the squared steps between values, when the rows are read in two ways.
+_SMOOTHER_BY, _LEADS_SMOOTHER_BY = 0.6, 0.25
 
 
 def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -57,13 +62,14 @@ def read_packed_cells(path: Path, options: Options) -> list[Recording]:
     above: list[str] = []
     recordings: list[Recording] = []
     for number, line in _numbered_lines(path):
-        packed = _PACKED.findall(line)
+        packed = list(_PACKED.finditer(line))
         if not packed and not recordings:
             above.append(line)
-        elif not all(closing for _, _, closing in packed):
+        elif any(cell["closing"] == "" for cell in packed):
             raise InputError(f"It is cut off in line {number:,}. Export it again, or delete that line.")
         elif packed:
-            leads = [np.array(_numbers(re.findall(r"[^ ,;]+", cell), number)) for _, cell, _ in packed]
+            lists = (re.findall(r"[^ ,;]+", cell["enclosed"] or cell["bare"]) for cell in packed)
+            leads = [np.array(_numbers(values, number)) for values in lists]
             if len(set(map(len, leads))) > 1:
                 raise InputError(f"The lists of samples in line {number:,} differ in length.")
             titles, facts = _describe_row(above, _PACKED.sub(_IN_PLACE_OF_SAMPLES, line))
@@ -81,7 +87,7 @@ def _fields_in(line: str) -> int:
 
 def _describe_row(above: list[str], row: str) -> tuple[list[str], Facts]:
     """The titles of a row's packed cells, and what its other cells and the lines above it state."""
-    header = above[-1] if above else ""
+    header = max(above, key=_fields_in, default="")
     separator = max(",;\t", key=header.count)
     cells = list(zip(split(header, separator), split(row, separator), strict=False))
     stated = [
@@ -89,7 +95,7 @@ def _describe_row(above: list[str], row: str) -> tuple[list[str], Facts]:
         for title, cell in cells
         if (is_rate := RATE_KEY.search(fold(title)) or fold(title) == "frequency") or fold(title) == "unit"
     ]
-    facts = read_facts([*above[:-1], *stated])
+    facts = read_facts([*(line for line in above if line != header), *stated])
     if "wearposition" in fold(header):  # Only Withings has this column, and its samples are in µV.
         facts.unit = facts.unit or "µV"
     return [title for title, cell in cells if _IN_PLACE_OF_SAMPLES in cell], facts
@@ -173,6 +179,25 @@ def rows_hold_successive_samples(layout: Layout) -> bool:
     raise InputError(
         "Each row holds several successive samples beside other columns. Put the samples in one column."
     )
+
+
+def check_one_lead(layout: Layout, times: int, values: int) -> None:
+    """Refuse a column in which rows of one time take turns between leads that nothing names."""
+    stamps = [row[times] for row in layout.sample]
+    turns = Counter(Counter(stamps).values()).most_common(1)[0][0]
+    if not 1 < turns < len(stamps) / _FEWEST_ROWS:
+        return
+    try:
+        signal = np.array([to_number(row[values]) for row in layout.sample])
+    except ValueError:
+        return
+    with np.errstate(all="ignore"):
+        by_row, by_time = (np.nansum((signal[lag:] - signal[:-lag]) ** 2) for lag in (1, turns))
+    if by_time < _LEADS_SMOOTHER_BY * by_row:
+        raise InputError(
+            f"Each of its times has {turns} rows, which seem to be of different leads. Add a column called "
+            "'lead' that names them, or give each lead a column."
+        )
 
 
 def read_successive_samples(path: Path, layout: Layout, facts: Facts, options: Options) -> Recording:

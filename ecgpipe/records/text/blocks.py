@@ -26,7 +26,7 @@ def split_blocks(path: Path, layout: Layout, scratch: Path) -> Iterator[tuple[Pa
         yield path, 0
         return
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        repeats = re.compile(b"\n" + re.escape(key.encode())).finditer(data, layout.offset)
+        repeats = re.compile(b"[\r\n]" + re.escape(key.encode())).finditer(data, layout.offset)
         starts = [found.start() + 1 for found in repeats]
         if not starts:
             yield path, 0
@@ -36,7 +36,7 @@ def split_blocks(path: Path, layout: Layout, scratch: Path) -> Iterator[tuple[Pa
             block = data[start:stop]
             (scratch / "block").write_bytes(block)
             yield scratch / "block", lines
-            lines += block.count(b"\n")
+            lines += len(block.splitlines())
 
 
 def join_in_time(blocks: list[Recording], starts_s: Sequence[float | None]) -> list[Recording]:

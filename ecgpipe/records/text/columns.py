@@ -25,6 +25,7 @@ _LEAD_COLUMN = re.compile(rf"({LEAD_WORDS}|ch|chan|channel|kanal)([ _]?(name|id|
 _LEAD_NUMBER = re.compile(r"\d\d?")
 _MOST_LEADS = 64
 _NEARLY_ALL, _MOST, _SOME = 0.99, 0.8, 0.2  # Shares of the steps from one row to the next.
+_NEARLY_ALL_CELLS = 0.95
 _UNEVEN_STEP = 0.1  # A step is uneven if it is this far from the usual one, as a share of it.
 
 
@@ -75,18 +76,17 @@ def _resolution(cells: list[str]) -> float:
 
 
 def check_digit_groups(layout: Layout, column: int) -> None:
-    """Refuse a column in which 1,234 or 1.234 may be a whole number, as most of its neighbours are."""
+    """Refuse a column in which 1,234 or 1.234 may be a whole number, to judge by its other values."""
     cells = [without_units(row[column]) for row in layout.sample if row[column]]
-    marked = [cell for cell in cells if "," in cell or "." in cell]
-    large_wholes = any(re.fullmatch(r"[-+]?\d{2,3}", cell) for cell in cells)
-    if (
-        0 < len(marked) < 0.95 * len(cells)
-        and large_wholes
-        and all(re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
-    ):
+    rarer, commoner = sorted(([cell for cell in cells if mark in cell] for mark in ",."), key=len)
+    among_wholes = len(commoner) < _NEARLY_ALL_CELLS * len(cells) and any(
+        re.fullmatch(r"[-+]?\d{2,3}", cell) for cell in cells
+    )
+    suspects = rarer or (commoner if among_wholes else [])
+    if suspects and all(re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in suspects):
         raise InputError(
-            f"In column {column + 1}, a value like {marked[0]} stands among whole numbers, so its mark "
-            "may separate thousands or decimals. Save the file without thousands separators."
+            f"In column {column + 1}, the mark in a value like {suspects[0]} may separate thousands or "
+            "decimals. Save the file without thousands separators."
         )
 
 
@@ -106,8 +106,9 @@ def _unit_in_cells(layout: Layout, column: int) -> str:
 
 def _names_the_lead(title: str, cells: list[str], kind: Kind) -> bool:
     """Whether a column says which lead each row is of, by its title, its words, or their taking turns."""
+    rows, cells = len(cells), list(filter(None, cells))
     keys = list(dict.fromkeys(cells))
-    if len(keys) > _MOST_LEADS or "" in keys or len(cells) < 2 * len(keys):
+    if len(keys) > _MOST_LEADS or len(cells) < max(_MOST * rows, 2 * len(keys)):
         return False
     take_turns = cells[len(keys) :] == cells[: -len(keys)]
     if _LEAD_COLUMN.fullmatch(fold(title)):

@@ -102,6 +102,8 @@ def find_layout(raw: list[bytes]) -> Layout:
         start += 1
     rows = (split(lines[i], separator) for i in [i for i in filled if i >= start][:SAMPLE_ROWS])
     sample = [[cell.strip() for cell in row[: len(kinds)]] + [""] * (len(kinds) - len(row)) for row in rows]
+    while len(sample) > 1 and kinds[0] is not Kind.TEXT and kind_of(sample[-1][0]) is Kind.TEXT:  # A footer.
+        sample.pop()
     return Layout(separator, lines[:start], sum(map(len, raw[:start])), kinds, sample)
 
 
@@ -159,7 +161,7 @@ def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[
             return filled[first] if len(header) == len(kinds) > 1 and heads_a_table(header) else i
     if len(filled) < 30 and heads_a_table(split(lines[filled[-1]], separator)):
         raise InputError("It holds no samples.")
-    raise InputError(f"It is no recording: its first {len(lines):,} lines hold no table of numbers.")
+    raise InputError("It is no recording: its first lines hold no table of numbers.")
 
 
 def _counts_the_samples(lines: list[str], first: int, separator: str) -> bool:

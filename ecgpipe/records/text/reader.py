@@ -10,6 +10,7 @@ from ecgpipe.records.channels import Channel, choose_channels, is_lead_name
 from ecgpipe.records.limits import MAX_SAMPLES, check_size
 from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.text.arrangements import (
+    check_one_lead,
     has_labelled_values,
     has_packed_cells,
     read_labelled_values,
@@ -56,6 +57,8 @@ def _read_table(path: Path, layout: Layout, first_line: int, options: Options) -
     if rows * len(chosen) > 2 * MAX_SAMPLES:  # The estimate is rough, so only a clear excess is refused.
         check_size(rows, len(chosen), "It holds about")
     if columns.lead_column is None:
+        if columns.clock:
+            check_one_lead(layout, columns.clock.column, next(iter(chosen)))
         reader = RowReader(path, layout, columns, list(chosen), first_line)
         return join_blocks(columns, list(chosen.values()), reader, options)
     column, channel = next(iter(chosen.items()))
