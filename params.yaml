@@ -288,6 +288,7 @@ bundled: # the models that `ecgpipe predict` uses by default
     folds: 5
     backprop:
       hidden_layer_sizes: [96]
+      selected_inputs: null
       activation: relu
       epochs: 30
       batch_size: 64
