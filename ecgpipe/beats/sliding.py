@@ -75,6 +75,16 @@ def _running_median(values: np.ndarray, half: int, window: np.ndarray, out: np.n
     for i in range(count):
         reach = min(half, max(min(i, count - 1 - i), 2))
         centre = max(min(i, count - 1 - reach), reach)
+        if first + 1 == centre - reach and last == centre + reach < count:
+            # Away from the ends, one value leaves and one comes, and a single pass does both.
+            leaving, coming, below = values[first], values[last], -np.inf
+            window[last - first] = np.inf
+            for k in range(last - first):
+                own, following = window[k], window[k + 1]
+                above = own if own < leaving else following
+                window[k] = max(below, min(above, coming))
+                below = above
+            first, last = first + 1, last + 1
         while first < centre - reach:
             leaving = values[first]
             first += 1

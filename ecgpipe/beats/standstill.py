@@ -6,9 +6,8 @@ P waves and noise were there all along, at the same size, between the beats befo
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ecgpipe.beats.sliding import running_median
+from ecgpipe.beats.sliding import running_median, sliding_rows
 from ecgpipe.beats.windows import cut, detrended, energy, median
 from ecgpipe.jit import kernel
 
@@ -28,7 +27,9 @@ WAVE_REACH = 8
 CLEARANCE = 3  # This much is left between a wave's window and the peak of the QRS that follows it.
 SLOPE_STRIDE = 3
 _WAVE = slice(BEAT_REACH - WAVE_REACH, BEAT_REACH + WAVE_REACH + 1)
-_BEFORE, _AFTER = slice(BEAT_REACH - CLEARANCE + 1), slice(_WAVE.stop + 1, None)
+_AFTER = slice(_WAVE.stop + 1, None)
+# Each row is one place that a wave's window can have before the QRS.
+_BEFORE = sliding_rows(np.arange(BEAT_REACH - CLEARANCE + 1), 2 * WAVE_REACH + 1)
 _P_TO_T = slice(BEAT_REACH // 2, None)
 
 STRONG_LIKENESS = 0.8  # Strong detections that are less alike than this are noise, and prove nothing.
@@ -106,18 +107,24 @@ def _likeness(waves: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _mutual_likeness(waves: np.ndarray) -> float:
-    first, second = np.triu_indices(len(waves), 1)
-    return float(median(_likeness(waves[first], waves[second]))) if len(first) else 1.0
+    """The median correlation between one wave and another."""
+    if len(waves) < 2:
+        return 1.0
+    unit = waves / np.sqrt(energy(waves))[:, None]
+    order = np.arange(len(waves))
+    return float(median((unit @ unit.T)[order[:, None] < order]))
 
 
 @np.errstate(all="ignore")  # Absurd values overflow, and then nothing is dropped.
 def _were_there_before(lead: np.ndarray, fs: float, weak: np.ndarray, strong: np.ndarray) -> bool:
     """Whether the weak detections are P waves or noise, such as also precede the strong beats."""
-    beats, suspects = _windows(lead, fs, strong), _windows(lead, fs, weak)
-    complexes, waves = detrended(beats[:, _WAVE]), detrended(suspects[:, _WAVE])
+    windows = _windows(lead, fs, np.concatenate([strong, weak]))
+    middles = detrended(windows[:, _WAVE])
+    beats, suspects = windows[: len(strong)], windows[len(strong) :]
+    complexes, waves = middles[: len(strong)], middles[len(strong) :]
     if _mutual_likeness(complexes) < STRONG_LIKENESS:
         return False
-    before = detrended(sliding_window_view(beats[:, _BEFORE], waves.shape[1], axis=1))
+    before = detrended(beats[:, _BEFORE])
     if _mutual_likeness(waves) < WAVE_LIKENESS:
         background = NOISE_ENERGY * np.quantile(energy(before), QUIET_QUANTILE)
         return bool(median(energy(waves)) < min(background, NOISE_HEIGHT**2 * median(energy(complexes))))
