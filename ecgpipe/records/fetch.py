@@ -79,14 +79,17 @@ class Database:
         """The paths that the source offers, in the order of its checksum list."""
         return list(self._listed())
 
+    def offers(self, path: str) -> bool:
+        """Whether the file can be asked for. A list of MD5 sums covers only a part of its database."""
+        listed = self._listed()
+        is_partial = len(next(iter(listed.values()), "")) == _MD5_DIGITS
+        return path in listed or (is_partial and _stays_inside(path))
+
     def fetch(self, paths: Iterable[str], on_progress: Callable[[int, int], None] | None = None) -> Path:
         """Make sure that `paths` are in the cache and intact, and return the database's folder there."""
         wanted = list(dict.fromkeys(paths))
         listed = self._listed()
-        lists_all = len(next(iter(listed.values()), "")) != _MD5_DIGITS
-        if missing := [
-            path for path in wanted if path not in listed and (lists_all or not _stays_inside(path))
-        ]:
+        if missing := [path for path in wanted if not self.offers(path)]:
             more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
             hint = "" if self._mirror.is_physionet else " ECGPIPE_MIRROR may hold only a part of it."
             raise InputError(

@@ -65,7 +65,8 @@ class Catalogue(BaseModel):
             folder = database.fetch(wanted, on_progress)
             fetched.update(wanted)
             named = (part for file in wanted if file.endswith(".hea") for part in _parts(folder, file))
-            wanted = [part for part in dict.fromkeys(named) if part not in fetched]
+            # A record whose signals were never published is set aside when it is read.
+            wanted = [part for part in dict.fromkeys(named) if part not in fetched and database.offers(part)]
 
 
 def _parts(folder: Path, header: str) -> list[str]:

@@ -1,11 +1,14 @@
 import hashlib
+from contextlib import chdir
 
 import numpy as np
 import pytest
 from scipy.io import savemat
 
+from ecgpipe import load_study
 from ecgpipe.errors import InputError
 from ecgpipe.sources.kinds import source_of
+from tests.projects import make_project, prepare, write_labelled_cohort
 
 SINUS, FIBRILLATION, BLOCK, OTHER = 426783006, 164889003, 59118001, 164934002
 CLASSES = {"fibrillation": FIBRILLATION, "block": [BLOCK, 713427006], "sinus": [SINUS]}
@@ -111,6 +114,24 @@ def test_records_that_may_be_one_person_share_a_patient(physionet, tmp_path):
 def test_mistakes_are_named(folder, settings, cause):
     with pytest.raises(InputError, match=cause):
         catalogue(watch=folder, **settings)
+
+
+def test_a_study_sets_aside_the_records_that_have_no_signals(physionet, tmp_path):
+    database = physionet / "db/1.0.0"
+    write_labelled_cohort(database, 16)
+    for number, header in enumerate(sorted(database.glob("*.hea"))):
+        header.write_text(f"{header.read_text()}#Dx: {SINUS if number % 2 else FIBRILLATION}\n")
+    (database / "sim000.hea").write_text(f"sim000 0 250 0\n#Dx: {SINUS}\n")
+    (database / "sim001.dat").unlink()
+    publish(database)
+    classes = {"sinus": SINUS, "fibrillation": FIBRILLATION}
+    source = {"kind": "headers", "database": "db", "version": "1.0.0", "classes": classes}
+    project = make_project(tmp_path / "project", {"coded": {"source": source}}, ["backprop"])
+    prepare(project, "coded")
+    set_aside = (project / "data/beats/coded/set_aside.csv").read_text()
+    assert "sim000,It holds no signals" in set_aside and "sim001.dat does not exist" in set_aside
+    with chdir(project):
+        assert len(set(load_study("coded").groups)) == 14
 
 
 def test_a_folder_without_records_or_diagnoses(tmp_path):
