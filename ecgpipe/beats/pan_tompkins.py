@@ -23,9 +23,8 @@ from ecgpipe.beats.hum import without_hum
 from ecgpipe.beats.standstill import without_p_waves
 from ecgpipe.errors import InputError
 from ecgpipe.jit import kernel
+from ecgpipe.records.limits import HIGHEST_RATE, LOWEST_RATE
 
-LOWEST_FS = 50.0
-HIGHEST_FS = 100_000.0
 SHORTEST_RR_S = 0.2
 SHORTEST_FAST_RR_S = 0.1
 FLAT_PROBES, FLAT_PROBE_S = 4, 0.05
@@ -53,9 +52,9 @@ def detect_beats(signal: ArrayLike, fs: float) -> np.ndarray:
 
 def checked_lead(signal: ArrayLike, fs: float) -> np.ndarray:
     """`signal` as a one-dimensional array of numbers. An array is not copied."""
-    if not isinstance(fs, Real) or not LOWEST_FS <= float(fs) <= HIGHEST_FS:
+    if not isinstance(fs, Real) or not LOWEST_RATE <= float(fs) <= HIGHEST_RATE:
         raise InputError(
-            f"fs must be the sampling rate in Hz, from {LOWEST_FS:.0f} to {HIGHEST_FS:,.0f}, not {fs!r}."
+            f"fs must be the sampling rate in Hz, from {LOWEST_RATE:.0f} to {HIGHEST_RATE:,.0f}, not {fs!r}."
         )
     try:
         lead = np.asarray(signal)
