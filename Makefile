@@ -17,7 +17,7 @@ lint: .venv/.dev
 
 results: .venv/.base
 	.venv/bin/ecgpipe repro
-	.venv/bin/python docs/refresh_readme.py
+	.venv/bin/python docs/refresh_results.py
 
 bench: .venv/.bench
 	.venv/bin/python -m benchmarks

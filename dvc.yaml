@@ -174,6 +174,15 @@ stages:
       - metrics/comparison.json: {cache: false}
       - metrics/headline.svg: {cache: false}
 
+  ec57:
+    cmd: python -m stages.ec57
+    deps:
+      - data/plan/ec57
+      - data/raw/arrhythmia
+      - data/models/arrhythmia/champion.safetensors
+    outs:
+      - metrics/ec57.json: {cache: false}
+
   bundle:
     foreach: ${bundled}
     do:

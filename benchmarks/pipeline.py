@@ -19,9 +19,15 @@ def measure() -> Iterator[Row]:
         yield Row(
             "ecgpipe results HEAD", "", command("ecgpipe", "results", "HEAD", folder=folder, repeats=3)[0]
         )
+        yield Row(
+            "Start-up of a stage",
+            "train --help",
+            command("python", "-m", "stages.train", "ga", "--help", folder=folder, repeats=3)[0],
+        )
         edit_params(folder, lambda params: params["learners"]["ga"].update(random_state=1))
-        seconds, _ = command("dvc", "repro", "champion@arrhythmia", folder=folder)
-        yield Row("dvc repro champion@arrhythmia", "one changed ga parameter", seconds)
+        for study in ("arrhythmia", "rhythm", "diagnosis", "infarction"):
+            seconds, _ = command("ecgpipe", "repro", f"champion@{study}", folder=folder)
+            yield Row(f"ecgpipe repro champion@{study}", "one changed ga parameter", seconds)
         yield Row("ecgpipe demo", "compiled code cached", command("ecgpipe", "demo")[0])
         cold = command("ecgpipe", "demo", XDG_CACHE_HOME=str(Path(scratch, "empty")))[0]
         yield Row("ecgpipe demo", "the first run ever", cold)

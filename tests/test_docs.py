@@ -6,7 +6,8 @@ from contextlib import chdir
 
 from ruamel.yaml import YAML
 
-from docs.refresh_readme import refreshed
+from docs.refresh_results import PAGES as RESULT_PAGES
+from docs.refresh_results import refreshed
 from ecgpipe.params import parse_params
 from ecgpipe.pipeline.plan import check_params
 from tests.conftest import ROOT
@@ -20,8 +21,9 @@ def examples(page, language):
 
 
 def test_the_readme_shows_the_current_headline_table():
-    assert (ROOT / "README.md").read_text("utf-8") == refreshed()
-    assert "| Study " in refreshed()
+    for page in RESULT_PAGES:
+        assert page.read_text("utf-8") == refreshed(page)
+    assert "| Study " in refreshed(ROOT / "README.md")
 
 
 def test_links_lead_somewhere():

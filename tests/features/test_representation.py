@@ -12,8 +12,8 @@ from ecgpipe.features.found import Found, find_beats
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.features.rhythm import intervals, rhythm_features
 from ecgpipe.features.scripts import ATRIAL, NORMAL, RHYTHMS, VENTRICULAR, write_script
-from ecgpipe.records.simulate import Conditions, simulate
 from ecgpipe.learners.selection import choose_inputs
+from ecgpipe.records.simulate import Conditions, simulate
 
 NO_SPANS = np.empty((0, 2), int)
 RELATIVE = Preprocessing(("rhythm", "shape"), None, (-0.3, 0.5), True)
