@@ -1,6 +1,6 @@
 """Put a recording's summary into the plain words of its page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -48,7 +48,7 @@ _RHYTHMS = {
     "other": "Another abnormal rhythm",
     "noisy": "Too noisy to tell",
 }
-_DIAGNOSES = {
+DIAGNOSES = {
     "NORM": "Normal ECG",
     "MI": "Myocardial infarction",
     "STTC": "ST or T wave change",
@@ -97,7 +97,21 @@ def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def _counted(count: int, noun: str) -> str:
+def short_label(label: str, labels: Sequence[str]) -> str:
+    """The shortest start of a label that no other label shares."""
+    if len(label) <= 2:
+        return label
+    starts = (label[:length] for length in (1, 2, 3))
+    unique = (start for start in starts if sum(other.startswith(start) for other in labels) == 1)
+    return next(unique, f"{label[0]}{labels.index(label) + 1}")
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -166,9 +180,7 @@ def _finding_card(kind: str, episodes: Sequence[Episode]) -> Card:
 def _beat_card(summary: Summary, label: str, name: str) -> Card:
     count = summary["class_counts"][label]
     known = name != label
-    title = (
-        _counted(count, f"{name.lower()} beat") if known else f"{_counted(count, 'beat')} labelled {label}"
-    )
+    title = counted(count, f"{name.lower()} beat") if known else f"{counted(count, 'beat')} labelled {label}"
     sentence = BEATS[label].sentence if known else ""
     if ectopy := (summary["ectopy"] or {}).get(label):
         sentence += f" Share of the readable beats: {percent(ectopy['burden'])}."
@@ -196,7 +208,7 @@ def _reading_cards(summary: Summary) -> list[Card]:
     for code, share in sorted((summary["diagnosis"] or {}).items(), key=lambda each: -each[1]):
         if code != "NORM" and share >= _LIKELY:
             sentence = f"The twelve-lead model gives this a probability of {percent(share)}."
-            found.append(Card(f"Possible {_in_sentence(_DIAGNOSES.get(code, code))}", sentence, "notable"))
+            found.append(Card(f"Possible {in_sentence(DIAGNOSES.get(code, code))}", sentence, "notable"))
     if summary["diagnosis_withheld"]:
         found.append(Card("No twelve-lead reading", summary["diagnosis_withheld"], "notable"))
     rhythm = summary["rhythm"]
@@ -205,14 +217,14 @@ def _reading_cards(summary: Summary) -> list[Card]:
     if rhythm and rhythm["label"] not in said and kinds.isdisjoint(_GRAVE):
         label = rhythm["label"]
         name = (
-            "Possibly an abnormal rhythm" if label == "other" else f"Possibly {_in_sentence(_RHYTHMS[label])}"
+            "Possibly an abnormal rhythm" if label == "other" else f"Possibly {in_sentence(_RHYTHMS[label])}"
         )
         sentence = f"The rhythm model gives this a probability of {percent(rhythm['probabilities'][label])}."
         found.append(Card(name, sentence, "plain" if label == "noisy" else "notable"))
     return found
 
 
-def _in_sentence(name: str) -> str:
+def in_sentence(name: str) -> str:
     return name if name[:2].isupper() else name[0].lower() + name[1:]
 
 
@@ -222,7 +234,7 @@ def readings(summary: Summary) -> list[tuple[str, dict[str, float]]]:
     if "verdict" in summary:
         found.append(("The model's verdict: probability", summary["verdict_probabilities"]))
     if diagnosis := summary["diagnosis"]:
-        named = {f"{_DIAGNOSES.get(code, code)} ({code})": share for code, share in diagnosis.items()}
+        named = {f"{DIAGNOSES.get(code, code)} ({code})": share for code, share in diagnosis.items()}
         found.append(("Twelve leads: probability of each, judged on its own", named))
     if rhythm := summary["rhythm"]:
         changes = max(rhythm["shares"].values()) < 1

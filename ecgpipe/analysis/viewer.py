@@ -2,7 +2,7 @@
 
 import base64
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, zip_longest
@@ -114,22 +114,15 @@ def _beat_classes(analysis: Analysis) -> tuple[list[BeatClass], np.ndarray]:
         abnormal = of_beats and normal not in (None, label)
         name, sentence = known.get(label, (label, own))
         classes.append(
-            BeatClass(label, name, sentence, _letter(label, labels), colour, abnormal, int(members.sum()))
+            BeatClass(
+                label, name, sentence, words.short_label(label, labels), colour, abnormal, int(members.sum())
+            )
         )
     unread = len(kinds) - sum(entry.count for entry in classes)
     return [
         *classes,
         BeatClass(UNREADABLE, *words.UNREADABLE_MEANING, "?", _UNREADABLE_COLOUR, False, unread),
     ], kinds
-
-
-def _letter(label: str, labels: Sequence[str]) -> str:
-    """The shortest start of a label that no other label shares."""
-    if len(label) <= 2:
-        return label
-    starts = (label[:length] for length in (1, 2, 3))
-    unique = (start for start in starts if sum(other.startswith(start) for other in labels) == 1)
-    return next(unique, f"{label[0]}{labels.index(label) + 1}")
 
 
 def _beat_arrays(analysis: Analysis, kinds: np.ndarray) -> dict[str, str]:

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML, YAMLError
 from ecgpipe.datasets.paths import CHAMPION, METRICS, StudyPaths
 from ecgpipe.errors import InputError
 from ecgpipe.git import git
-from ecgpipe.report.tables import escaped, markdown, number, source_score, with_interval
+from ecgpipe.report.tables import escaped, markdown, number, paired_difference, source_score, with_interval
 
 COMPARISON = METRICS / "comparison.json"
 LEGEND = (
@@ -68,6 +68,7 @@ class Board:
                     row[f"{split.capitalize()} then"] = number(then["headline"][split]) if comparable else ""
             if current:
                 row["Against the best"] = self.comparison[learner]["verdict"]
+                row["Paired difference"] = paired_difference(self.comparison[learner])
             row |= {
                 "Validation": number(metrics["headline"]["validation"]),
                 "Size": f"{metrics['model_size']:,}",
@@ -93,7 +94,7 @@ def _on_disk(folder: Path) -> Reader:
         try:
             return json.loads((folder / path).read_bytes()) if (folder / path).is_file() else None
         except ValueError:
-            raise InputError(f"{path} is damaged. Run `ecgpipe repro` to write it again.") from None
+            raise InputError(f"{path} is damaged. LearnerRun `ecgpipe repro` to write it again.") from None
 
     return read
 
@@ -124,7 +125,9 @@ def boards(folder: Path) -> list[Board]:
         notes = {study: str(block.get("note") or "") for study, block in params["studies"].items()}
         learners = [CHAMPION, *params["learners"]]
     except (FileNotFoundError, YAMLError, KeyError, TypeError, AttributeError):
-        raise InputError("There is no valid params.yaml here. Run this in an ecgpipe project.") from None
+        raise InputError(
+            "There is no valid params.yaml here. LearnerRun this in an ecgpipe project."
+        ) from None
     read = _on_disk(folder)
     comparison, made = read(COMPARISON) or {}, []
     for study, note in notes.items():
@@ -133,7 +136,7 @@ def boards(folder: Path) -> list[Board]:
             ranked = sorted(found.items(), key=lambda entry: -entry[1]["headline"]["test"])
             made.append(Board(study, dict(ranked), comparison.get(study, {}), note))
     if not made:
-        raise InputError("There are no results yet. Run `ecgpipe repro` first.")
+        raise InputError("There are no results yet. LearnerRun `ecgpipe repro` first.")
     return made
 
 

@@ -13,6 +13,14 @@ def with_interval(value: float | None, low: float | None, high: float | None) ->
     return f"{number(value)} ({number(low)} to {number(high)})"
 
 
+def paired_difference(compared: Mapping[str, Any]) -> str:
+    """The 95% interval of a difference. An end near zero keeps a digit, since its sign decides the verdict."""
+    ends = compared["difference_low"], compared["difference_high"]
+    if None in ends or not any(ends):
+        return ""
+    return " to ".join(f"{end:+.{5 if 0 < abs(end) < 0.0005 else 3}f}" for end in ends)
+
+
 def escaped(text: str) -> str:
     """Class names are the user's, and must not become markup."""
     return re.sub(r"([\\`*|<>\[\]&])", r"\\\1", " ".join(text.split()))
