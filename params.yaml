@@ -287,7 +287,7 @@ bundled: # the models that `ecgpipe predict` uses by default
   arrhythmia:
     folds: 5
     backprop:
-      hidden_layer_sizes: [96]
+      hidden_layer_sizes: [64]
       selected_inputs: null
       activation: relu
       epochs: 30

@@ -35,7 +35,7 @@ View = tuple[Found, np.ndarray]
 
 _KINDS = {**dict.fromkeys("NLR", NORMAL), **dict.fromkeys("AaJS", ATRIAL), **dict.fromkeys("VE", VENTRICULAR)}
 _REPLAYED_AS = {NORMAL: "N", ATRIAL: "A", VENTRICULAR: "V"}
-_REPLAY_BEATS = (14, 35, 120, 120)
+_LONG_REPLAY_BEATS, _SHORT_REPLAY_BEATS = 90, (14, 35)
 # One excerpt is cut for every so many seconds of a lead, and takes one of these lengths.
 _NOISY_EVERY_S, _NOISY_S = 300, (30, 60, 120)
 _SHORT_EVERY_S, _SHORT_S = 120, (8, 10, 15, 30)
@@ -75,7 +75,11 @@ def _simulated_rhythms(task: Task, found: Found, rng: np.random.Generator) -> It
         return
     symbols, _ = match_symbols(found.peaks, found.fs, task.label)
     kinds = np.array([_KINDS.get(symbol, -1) for symbol in np.where(found.readable, symbols, "").tolist()])
-    wanted = zip(RHYTHMS, rng.choice(_REPLAY_BEATS, len(RHYTHMS)), strict=True)
+    wanted = [
+        (rhythm, count)
+        for rhythm in RHYTHMS
+        for count in (_LONG_REPLAY_BEATS, rng.choice(_SHORT_REPLAY_BEATS))
+    ]
     for replay in replays(found.signal, found.fs, found.peaks, kinds, wanted, rng):
         spliced = Found(replay.signal, RATE, replay.peaks, np.empty((0, 2), np.int64))
         yield spliced, class_codes(task.symbol_codes, np.array([_REPLAYED_AS[kind] for kind in replay.kinds]))

@@ -15,7 +15,8 @@ from ecgpipe.features.found import Found
 from ecgpipe.features.rhythm import Intervals, neighbour
 from ecgpipe.features.shape import DOMINANT_BELOW, DOMINANT_MARGIN, qrs_size
 from ecgpipe.features.timing import timing_features
-from ecgpipe.features.vectors import clip, cosine, mean, nearby_mean
+from ecgpipe.features.vectors import clip, cosine, mean, nearby_mean, similar_means
+from ecgpipe.jit import kernel
 
 _STRIDE = 2  # Windows hold nothing above 40 Hz, so every second sample is enough.
 _SLIGHTLY_EARLY = 0.12
@@ -26,6 +27,10 @@ _TWIN_CANDIDATES, _TWIN_GAIN = 96, -0.3
 _LEAST_ENERGY, _LEAST_UNLIKENESS, _LEAST_SHARE = 1e-4, 0.003, 0.01
 _LARGEST_LOG, _LARGEST_GAIN = 5.0, 2.0
 _LARGEST_VALUE = 1e3  # Where the dominant beat is flat, squares of the others would overflow.
+# How far two beats may differ in prematurity, in the pause after them, and in `qrs_distance`, and still be alike.
+_SAME_PREMATURITY, _SAME_PAUSE, _SAME_DISTANCE = np.float32(0.08), np.float32(0.14), np.float32(3)
+_FARTHEST = np.float32(30)  # Smaller likenesses would be subnormal numbers, which are slow.
+_OWN_WEIGHT = 0.5
 _EDGE_S = 0.2
 
 
@@ -140,6 +145,39 @@ def _twin_features(
     return {"beat_distance": whole, "twin_gain": gain, "twin_rr_before": clip(early, 1) * (gain < _TWIN_GAIN)}
 
 
+@kernel
+def _timing_likeness(
+    early: np.ndarray, pause: np.ndarray, distance: np.ndarray, anchors: np.ndarray
+) -> np.ndarray:
+    """The logarithm of the likeness, for each beat and each anchor."""
+    table = np.empty((len(early), len(anchors)), np.float32)
+    other_early, other_pause, other_distance = early[anchors], pause[anchors], distance[anchors]
+    for i in range(len(early)):
+        for j in range(len(anchors)):
+            before, after = (
+                (early[i] - other_early[j]) / _SAME_PREMATURITY,
+                (pause[i] - other_pause[j]) / _SAME_PAUSE,
+            )
+            apart = before * before + after * after + abs(distance[i] - other_distance[j]) / _SAME_DISTANCE
+            table[i, j] = -min(apart, _FARTHEST)
+    return table
+
+
+def _same_timing_features(
+    rr: Intervals, anchors: np.ndarray, named: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """One P wave is easily lost in noise. Whether equally early beats all have odd ones is plainer."""
+    likeness = _timing_likeness(rr.before - rr.usual, rr.after - rr.before, named["qrs_distance"], anchors)
+    averaged = ("p_surprise", "p_error", "p_match", "rr_step")
+    share, means = similar_means(
+        np.exp(likeness, out=likeness), anchors, [named[name] for name in averaged], _OWN_WEIGHT
+    )
+    return {
+        "same_timing_share": np.log(share + _LEAST_SHARE),
+        **{f"same_timing_{name}": column for name, column in zip(averaged, means.T, strict=True)},
+    }
+
+
 def edge_features(found: Found) -> dict[str, np.ndarray]:
     reach = _EDGE_S * found.fs
     return {
@@ -170,7 +208,7 @@ def context_features(
     template = nearby_mean(windows, normal, _TEMPLATE_BEATS)
     slopes = windows[:, 1:] - windows[:, :-1]
     onset = qrs_bounds(beats.dominant[lead, None])[0] // _STRIDE
-    return {
+    named = {
         **timing,
         "normal_share": nearby_mean(normal, everywhere, _NOISE_BEATS),
         "dominant_share": nearby_mean(alike, everywhere, _NOISE_BEATS),
@@ -179,3 +217,4 @@ def context_features(
         **_noise_features(windows, slopes, windows - template, onset, normal),
         **_twin_features(windows, dominant, distance, rr),
     }
+    return named | _same_timing_features(rr, beats.anchors, shape | named)

@@ -9,7 +9,7 @@ from ecgpipe.beats.sliding import local_quantiles
 from ecgpipe.beats.windows import TINY, detrended, energy, median
 from ecgpipe.features.dominant import QRS, RATE, Aligned, at, qrs_bounds, unlikeness
 from ecgpipe.features.rhythm import Intervals, conducted_rhythm, neighbour
-from ecgpipe.features.vectors import clip, cosine, mean, quantile
+from ecgpipe.features.vectors import clip, cosine, mean, quantile, similar_means
 from ecgpipe.jit import kernel
 
 _ST_T = slice(at(0.08), at(0.36), 4)
@@ -108,15 +108,14 @@ def _similar_beat_features(
     similarity: np.ndarray, anchors: np.ndarray, rr: Intervals, p: np.ndarray, own_p: np.ndarray
 ) -> dict[str, np.ndarray]:
     """What beats of the same shape do on average says more than one noisy beat."""
-    own = np.column_stack([np.ones(len(p), np.float32), rr.before - rr.usual, rr.after - rr.usual, p])
-    sums = similarity @ own[anchors]
-    count = sums[:, 0]
-    means = (sums + _OWN_WEIGHT * own) / (count + _OWN_WEIGHT)[:, None]
+    share, means = similar_means(
+        similarity, anchors, [rr.before - rr.usual, rr.after - rr.usual, p], _OWN_WEIGHT
+    )
     return {
-        "kin_share": np.log(count / len(anchors) + _LEAST_SHARE),
-        "kin_rr_before": clip(means[:, 1], 1),
-        "kin_rr_after": clip(means[:, 2], 1),
-        "kin_p_match": cosine(means[:, 3:], own_p),
+        "kin_share": np.log(share + _LEAST_SHARE),
+        "kin_rr_before": clip(means[:, 0], 1),
+        "kin_rr_after": clip(means[:, 1], 1),
+        "kin_p_match": cosine(means[:, 2:], own_p),
     }
 
 

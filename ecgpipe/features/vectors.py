@@ -62,6 +62,18 @@ def nearby_mean(values: np.ndarray, weights: np.ndarray, beats: int) -> np.ndarr
     return out.reshape(values.shape)
 
 
+def similar_means(
+    similarity: np.ndarray, anchors: np.ndarray, columns: list[np.ndarray], own_weight: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each beat, the share of the `anchors` that resemble it, and the mean of `columns` over those and itself.
+
+    `similarity` has a row for each beat and a column for each anchor, with values from 0 to 1.
+    """
+    values = np.column_stack([np.ones(len(similarity), np.float32), *columns]).astype(np.float32, copy=False)
+    sums = similarity @ values[anchors]
+    return sums[:, 0] / len(anchors), (sums + own_weight * values)[:, 1:] / (sums[:, :1] + own_weight)
+
+
 def mean(rows: np.ndarray) -> np.ndarray:
     return rows @ np.full(rows.shape[1], 1 / rows.shape[1], np.float32)
 

@@ -99,3 +99,12 @@ def test_context_is_finite_whatever_the_signal(seed, beats, scale, gap):
     if gap:
         signal[0, 300:900] = np.nan
     assert np.isfinite(table(signal, 250, np.sort(rng.choice(1500, beats, replace=False)))).all(axis=None)
+
+
+def test_a_beats_p_wave_is_judged_together_with_those_of_equally_early_beats():
+    signal, reference = patient(atrial_share=0.15)
+    found, atrial = table(signal, 360, reference.samples), reference.symbols == "A"
+    pooled = found["same_timing_p_error"]
+    assert pooled[atrial].median() > pooled[~atrial].median() + 1
+    assert pooled[~atrial].std() < found["p_error"][~atrial].std()
+    assert found["same_timing_share"][atrial].median() < found["same_timing_share"][~atrial].median()
