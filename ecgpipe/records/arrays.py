@@ -9,14 +9,14 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import find_lead, fold, millivolts_per, names_an_ecg
-from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes, check_deflated
+from ecgpipe.records.limits import MAX_LEADS, MAX_WHOLE_BYTES, check_bytes, check_deflated
 from ecgpipe.records.messages import failing_as
 from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.text.facts import RATE_KEY, Facts
 from ecgpipe.records.text.header import name_and_unit, seconds_per
 from ecgpipe.records.text.table import read_columns
 
-_MOST_CHANNELS = 64
+_SHORTEST_SHARE = 0.05  # Of the largest array. Something as short as `ecg_peaks` has a value for each beat.
 _MATLAB_5_TO_7, _BYTES_BEFORE_A_VARIABLE, _ZLIB_MARK = 1, 136, b"\x78"
 _FEWEST_SAMPLES = 100
 _RATE_NAME = re.compile(rf"{RATE_KEY.pattern}|^(fs|sr|freq|frequency|hz)$|(^|_)fs(_|$)")
@@ -102,18 +102,20 @@ def _signals(variables: dict[str, np.ndarray], lead: str | None) -> dict[str, np
     main = max(long.values(), key=np.size)
     if asked is not None:
         main = long[names[asked]]
-    elif named := [array for name, array in long.items() if names_an_ecg(name)]:
-        main = max(named, key=np.size)
-    if main.ndim > 2 or main.size > _MOST_CHANNELS * max(main.shape):
+    else:
+        shortest = _SHORTEST_SHARE * max(main.shape)
+        named = [array for name, array in long.items() if names_an_ecg(name) and max(array.shape) > shortest]
+        main = max(named, key=np.size, default=main)
+    if main.ndim > 2 or main.size > MAX_LEADS * max(main.shape):
         raise InputError(
             f"Its array of shape {main.shape} may hold many recordings or beats. Save each recording to a file "
-            f"of its own, as samples by at most {_MOST_CHANNELS} leads."
+            f"of its own, as samples by at most {MAX_LEADS} leads."
         )
     length = max(main.shape)
     return {
         name: np.atleast_2d(array if array.shape[-1] == length else array.T)
         for name, array in long.items()
-        if array.ndim <= 2 and max(array.shape) == length and array.size <= _MOST_CHANNELS * length
+        if array.ndim <= 2 and max(array.shape) == length and array.size <= MAX_LEADS * length
     }
 
 

@@ -7,6 +7,8 @@ from ecgpipe.errors import InputError
 
 MAX_SAMPLES = 1_000_000_000
 """Over all leads that are read: 4 GB in memory, or 32 days of one lead at 360 Hz."""
+MAX_LEADS = 64
+"""More columns with no names are likelier to be beats or recordings than leads."""
 MAX_PADDING = 100_000_000
 MAX_TEXT_BYTES = 20 * 10**9
 MAX_HEADER_BYTES = 16 * 10**6

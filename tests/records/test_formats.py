@@ -100,6 +100,12 @@ def test_a_bare_array_lies_either_way(read, array):
     np.testing.assert_array_equal(recording.signal, COUNTS)
 
 
+def test_the_ecg_is_chosen_by_name_unless_it_is_a_list_of_beats(read):
+    long = np.tile(ONE, 5)
+    assert read(mat(eeg=np.c_[long, long], ecg=ONE, fs=FS)).signal.shape == (1, len(ONE))
+    assert read(mat(data=long, ecg_peaks=np.arange(100), fs=FS)).signal.shape == (1, len(long))
+
+
 def test_each_sheet_is_a_recording_and_an_error_cell_is_missing(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(
         xlsx([["II"], *ONE[:, None]], [["I"], *TWO[:9, None], ["#DIV/0!"], *TWO[10:, None]])

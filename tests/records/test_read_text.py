@@ -128,6 +128,9 @@ SAME_RECORDING = {
     "a long table": table("t,kanava,mV\n", lambda i, v: f"{i / 250},Resp,{i % 7}\n{i / 250},ECG,{v}"),
     "a long table of one lead": table("t,lead,mV\n", lambda i, v: f"{i / 250},II,{v}"),
     "a device's name": table("t,sensor,ecg_mV\n", lambda i, v: f"{i / 250},ECG patch,{v}"),
+    "a column of states": table(
+        "t,ecg_mV,state\n", lambda i, v: f"{i / 250},{v},Lead {'on' if i < 900 else 'off'}"
+    ),
     "beat labels": table("t,ecg_mV,type\n", lambda i, v: f"{i / 250},{v},{'NV'[i // 200 % 3 == 1]}"),
     "a packed cell": f'name,frequency,wearposition,signal,note\nJo Doe,250,1,"{PACKED}",\n',
     "a packed cell in brackets": f"Sample rate;ECG (uV)\n250;[{PACKED.replace(',', '  ')}]",
@@ -173,6 +176,8 @@ REFUSED = {
     "Line 502 has 3 columns": [broken("\n2.000,", "\n2,000,")],
     "decimal commas": [table("time_s,ecg\n", lambda i, v: f"{comma(i / 250)},{comma(v)}")],
     "two whole numbers": [table("", lambda i, v: f"{v + 2000},{v + 3000}", UV)],
+    "may be a beat": ["".join(",".join(map(str, MV[i : i + 187])) + "\n" for i in range(0, 1300, 5))],
+    "line 1 has over": ["1" * 40_000],
     "different leads": [table("t,id,mV\n", lambda i, v: f"{i / 250},0,{v}\n{i / 250},1,{-v}")],
     "thousands": [
         broken(f"\n2.000,{MV[500]}", '\n2.000,"-9,999"'),
@@ -348,6 +353,11 @@ def test_marks_and_error_cells_are_missing_samples(read, mark, top):
     text = table(top, lambda i, v: f"{i / 250}," * ("time" in top) + (mark if i in lost else f"{v}"))
     expected = np.where(np.isin(np.arange(N), lost), np.nan, MV)
     np.testing.assert_allclose(read(text).signal, [expected], atol=1e-6)
+
+
+def test_a_label_of_ventricular_beats_is_no_unit(read):
+    for title, is_unit in (("label", False), ("unit", True)):
+        assert read(table(f"time,ecg,{title}\n", lambda i, v: f"{i / 250},{v},V")).in_millivolts == is_unit
 
 
 def test_a_signal_may_pass_through_the_value_of_a_mark(read):

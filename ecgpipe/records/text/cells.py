@@ -14,7 +14,7 @@ SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я/0]{2,}[!?]|#(N/[ADBV]|NV
 NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?|[iI]nf(inity)?)")
 _UNIT_AFTER_A_NUMBER = re.compile(r"(?<=\d)\s?((?:\ufffd|[^\W\d_])+)(?!\w)")
 CLOCK = re.compile(
-    r"\[?(?:(?P<year>\d{4})[-/](?P<month>\d\d)[-/](?P<day>\d\d)[T ]+|\d+[-./]\d+[-./]\d+,? +)?"
+    r"(?<!\d)\[?(?:(?P<year>\d{4})[-/](?P<month>\d\d)[-/](?P<day>\d\d)[T ]+|\d+[-./]\d+[-./]\d+,? +)?"
     r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>\d\d)(?:[.,:](?P<fraction>\d+))?"
     r" ?(?:(?P<half>[AaPp])[Mm]|Z|UTC|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d))?"
     r"(?: \d+/\d+/\d+)?\]?",

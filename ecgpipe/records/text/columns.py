@@ -9,13 +9,16 @@ import numpy as np
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import (
+    ECG_WORDS,
     LEAD_WORDS,
     Channel,
     fold,
+    is_lead_name,
     millivolts_per,
     names_an_ecg,
     names_something_else,
 )
+from ecgpipe.records.limits import MAX_LEADS
 from ecgpipe.records.text import header
 from ecgpipe.records.text.cells import clock_seconds, to_number, unit_in, without_units
 from ecgpipe.records.text.facts import RATE_KEY, Facts
@@ -23,7 +26,6 @@ from ecgpipe.records.text.layout import Kind, Layout
 
 _LEAD_COLUMN = re.compile(rf"({LEAD_WORDS}|ch|chan|channel|kanal)([ _]?(name|id|no|nr|number))?")
 _LEAD_NUMBER = re.compile(r"\d\d?")
-_MOST_LEADS = 64
 _NEARLY_ALL, _MOST, _SOME = 0.99, 0.8, 0.2  # Shares of the steps from one row to the next.
 _NEARLY_ALL_CELLS = 0.95
 _UNEVEN_STEP = 0.1  # A step is uneven if it is this far from the usual one, as a share of it.
@@ -90,7 +92,7 @@ def check_digit_groups(layout: Layout, column: int) -> None:
         )
 
 
-def _unit_in_cells(layout: Layout, column: int) -> str:
+def _unit_in_cells(layout: Layout, column: int, titles: list[str]) -> str:
     """The unit that is typed after each of a column's numbers, in the same cell or in the next."""
     if layout.kinds[column] is Kind.NUMBER_WITH_UNIT:
         return next(filter(None, (unit_in(row[column]) for row in layout.sample)), "")
@@ -98,6 +100,9 @@ def _unit_in_cells(layout: Layout, column: int) -> str:
         return ""
     beside = {row[column + 1] for row in layout.sample}
     if not all(millivolts_per(cell) or header.seconds_per(cell) for cell in beside):
+        return ""
+    title = "".join(titles[column + 1 : column + 2])
+    if beside == {"V"} and title and not header.stated_unit([title, "V"]):  # It may be a kind of beat.
         return ""
     if len(beside) > 1:
         raise InputError(f"Column {column + 2} gives different units. Convert the values to one of them.")
@@ -108,7 +113,7 @@ def _names_the_lead(title: str, cells: list[str], kind: Kind) -> bool:
     """Whether a column says which lead each row is of, by its title, its words, or their taking turns."""
     rows, cells = len(cells), list(filter(None, cells))
     keys = list(dict.fromkeys(cells))
-    if len(keys) > _MOST_LEADS or len(cells) < max(_MOST * rows, 2 * len(keys)):
+    if len(keys) > MAX_LEADS or len(cells) < max(_MOST * rows, 2 * len(keys)):
         return False
     take_turns = cells[len(keys) :] == cells[: -len(keys)]
     if _LEAD_COLUMN.fullmatch(fold(title)):
@@ -116,10 +121,13 @@ def _names_the_lead(title: str, cells: list[str], kind: Kind) -> bool:
         return (
             kind is Kind.TEXT or take_turns or (follow_one_another and all(map(_LEAD_NUMBER.fullmatch, keys)))
         )
+    if kind is not Kind.TEXT:
+        return False
+    # V is also a kind of beat, and a unit.
     names_leads = any(
-        names_an_ecg(key) and key != "V" for key in keys
-    )  # V is also a kind of beat, and a unit.
-    return kind is Kind.TEXT and (names_leads or (take_turns and len(keys) > 1))
+        (is_lead_name(key) or re.fullmatch(ECG_WORDS, fold(key))) and key != "V" for key in keys
+    )
+    return names_leads or (take_turns and len(keys) > 1)
 
 
 def describe_columns(layout: Layout, facts: Facts, titles: list[str], certain: bool) -> Columns:
@@ -142,7 +150,7 @@ def describe_columns(layout: Layout, facts: Facts, titles: list[str], certain: b
             continue
         name, unit = header.name_and_unit(title)
         if not (millivolts_per(unit) or header.seconds_per(unit)):
-            unit = _unit_in_cells(layout, column) or unit
+            unit = _unit_in_cells(layout, column, titles) or unit
         units[column] = unit or facts.unit
         values = _values(cells, kind, units[column])
         steps = np.diff(values)

@@ -15,6 +15,7 @@ from ecgpipe.records.text.header import heads_a_table
 
 HEAD_BYTES = 1 << 20
 MAX_COLUMNS = 1000
+_LONGEST_LINE = 30 * MAX_COLUMNS
 _HEAD_LINES = 5000
 SAMPLE_ROWS = 2000
 
@@ -87,6 +88,10 @@ def find_layout(raw: list[bytes]) -> Layout:
     if any(len(re.findall(r"\d[,;\t |]", lines[i])) > MAX_COLUMNS for i in filled[-3:]):
         raise InputError(
             f"It has a row of over {MAX_COLUMNS:,} values. Put the samples in a column, one to a row."
+        )
+    if long := [number for number, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE]:
+        raise InputError(
+            f"It is no table of samples: line {long[0]:,} has over {_LONGEST_LINE:,} characters."
         )
     if not filled:
         raise InputError("It is empty." if all(map(is_blank, lines)) else "It holds no samples.")

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.channels import Channel, check_same_rate, choose_channels, scale_of
-from ecgpipe.records.limits import LOWEST_RATE, check_gaps, check_rate, check_size
+from ecgpipe.records.channels import Channel, check_same_rate, choose_channels, names_an_ecg, scale_of
+from ecgpipe.records.limits import LOWEST_RATE, MAX_LEADS, check_gaps, check_rate, check_size
 from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.samples import blank_missing_marks
 from ecgpipe.records.text.columns import Clock, Columns, describe_columns
@@ -30,6 +30,11 @@ def choose_columns(columns: Columns, options: Options) -> dict[int, Channel]:
         raise InputError(f"It has no column of signal values.{columns.hint}")
     offered = list(columns.channels.items())
     chosen = dict(offered[i] for i in choose_channels([channel for _, channel in offered], options.lead))
+    if len(chosen) > MAX_LEADS and not any(names_an_ecg(channel.name) for channel in chosen.values()):
+        raise InputError(
+            f"It has {len(chosen):,} columns of values, so each row may be a beat or a recording. Put the samples "
+            "in a column, one to a row, or choose a column with --lead."
+        )
     for channel in chosen.values():
         scale_of(channel, options.unit)
     if not (columns.clock or columns.fs or options.fs):
