@@ -1,4 +1,4 @@
-"""Applying the bundled model, from Python and from the command line. Long signals repeat MIT-BIH records."""
+"""Analysing recordings, from Python and from the command line. Long signals repeat MIT-BIH records."""
 
 import tempfile
 from collections.abc import Iterator
@@ -9,10 +9,12 @@ import neurokit2
 import numpy as np
 
 from benchmarks.common import Row, best_time, command, mirror
-from ecgpipe import load_model
+from ecgpipe import analyse
 from ecgpipe.records.wfdb_files import read_wfdb
 
 FS = 360
+# A few handheld records are pure noise, and their refusal gives the exit code 1.
+_SOME_REFUSED = 'ecgpipe predict "$1" --out "$2" || test -s "$2/recordings.csv"'
 
 
 def signal_of(hours: float) -> np.ndarray:
@@ -41,23 +43,32 @@ def save_csv(folder: Path, signal: np.ndarray) -> Path:
 
 
 def measure() -> Iterator[Row]:
-    model = load_model()
-    for hours, size in ((1 / 120, "30 s"), (24, "24 h")):
+    peers = (
+        (1 / 120, "30 s", partial(neurokit2.ecg_process, sampling_rate=FS), "The peer is ecg_process"),
+        (24, "24 h", peer, "The peer only cleans and finds peaks"),
+    )
+    for hours, size, work, note in peers:
         signal = signal_of(hours).astype(np.float64)
-        ours, theirs = (
-            best_time(partial(model.predict_signal, signal, FS)),
-            best_time(partial(peer, signal), 2),
+        ours = best_time(partial(analyse, signal, FS), 3 if hours > 1 else 30)
+        yield Row(
+            "analyse", size, ours, "NeuroKit2", best_time(partial(work, signal), 2 if hours > 1 else 5), note
         )
-        yield Row("predict_signal", size, ours, "NeuroKit2", theirs, "The peer only cleans and finds peaks")
     yield Row("ecgpipe --help", "", command("ecgpipe", "--help", repeats=5)[0])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        handheld = mirror() / "challenge-2017/1.0.0/training/A01"
+        seconds, _ = command("sh", "-c", _SOME_REFUSED, "sh", handheld, folder / "handheld")
+        yield Row("ecgpipe predict", "1,000 handheld files", seconds)
         cases = [
             (1 / 120, "30 s of CSV", save_csv),
             (1 / 120, "30 s of WFDB", save_wfdb),
             (24, "24 h of CSV", save_csv),
         ]
-        for hours, size, save in [*cases, (24, "24 h of WFDB", save_wfdb), (240, "240 h of WFDB", save_wfdb)]:
+        for hours, size, save in [
+            *cases,
+            (24, "24 h of WFDB", save_wfdb),
+            (168, "7 days of WFDB", save_wfdb),
+        ]:
             predict = ("ecgpipe", "predict", save(folder, signal_of(hours)), "--out", folder / "out")
             seconds, megabytes = command(*predict, repeats=3 if hours < 1 else 1)
             yield Row("ecgpipe predict", size, seconds, note=f"{megabytes:,.0f} MB")

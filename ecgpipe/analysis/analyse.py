@@ -12,8 +12,9 @@ from ecgpipe.analysis.findings import PAUSE, Finding, list_findings, ventricular
 from ecgpipe.analysis.headline import LIKELY_FROM, headline
 from ecgpipe.analysis.measures import LabelledBeats, ectopy, heart_rates, variability
 from ecgpipe.analysis.model import UNREADABLE, Model, Prediction
-from ecgpipe.analysis.reading import Reading, read_leads, shipped
+from ecgpipe.analysis.reading import Reading, shipped
 from ecgpipe.analysis.result import Analysis
+from ecgpipe.analysis.stretches import read_stretches
 from ecgpipe.beats.matching import outside
 from ecgpipe.beats.quality import merge_spans
 from ecgpipe.errors import InputError
@@ -141,20 +142,15 @@ def analyse_recording(
     fs, duration = float(recording.fs), recording.signal.shape[1] / recording.fs
     with one_blas_thread():
         asked = model.apply(recording, lead_chosen) if model else None
-        reading, pauses, too_fast, lead = read_leads(recording, episodes or episode_models(), jobs)
-        found = Found(
-            recording.signal,
-            fs,
-            reading.peaks,
-            merge_spans(np.vstack([reading.unreadable, too_fast]), recording.signal.shape[1]),
-        )
+        reading, lead = read_stretches(recording, episodes or episode_models(), jobs)
+        found = Found(recording.signal, fs, reading.peaks, reading.unreadable)
         reading.probabilities[~found.readable] = np.nan
         prediction = Prediction(found, (lead,), shipped("arrhythmia").classes, reading.probabilities, None)
         beats = LabelledBeats(found.peaks, prediction.labels, fs, found.unreadable, duration)
         if ventricular := ventricular_spans(reading, beats):
             prediction = _as_ventricular(prediction, ventricular)
             beats = replace(beats, labels=prediction.labels)
-        findings = list_findings(reading, beats, ventricular, pauses, too_fast)
+        findings = list_findings(reading, beats, ventricular)
         diagnosis, withheld = _diagnosis(recording, found, findings)
 
     shown = _as_ventricular(asked, ventricular) if asked else prediction

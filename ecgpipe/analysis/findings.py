@@ -9,7 +9,9 @@ from ecgpipe.analysis.episodes import ATRIAL, RULES, VENTRICULAR
 from ecgpipe.analysis.measures import RATE_WINDOW_S, LabelledBeats
 from ecgpipe.analysis.model import UNREADABLE
 from ecgpipe.analysis.reading import Reading
-from ecgpipe.beats.pauses import SHORTEST_PAUSE_S, Pause
+from ecgpipe.analysis.ventricular import EDGE_S
+from ecgpipe.beats.matching import outside
+from ecgpipe.beats.pauses import SHORTEST_PAUSE_S
 from ecgpipe.beats.quality import runs
 
 Finding = dict[str, Any]
@@ -30,10 +32,10 @@ WIDE_FROM_S = 0.12
 _MOST_OF_RECORDING = 0.8  # A rate need not last 10 s if it lasts this share of a short recording.
 _SHORTEST_VENTRICULAR_RUN, _FAST_RUN_ABOVE = 4, 120
 _SURE_OF_RUN = 0.8  # The mean probability of V that such a run needs.
-_SHORTEST_ATRIAL_S = 5
+_SHORTEST_ATRIAL_S, _SHORTEST_UNCOUNTED_S = 5, 3
 _BRIDGED_S = 10  # Two stretches of one rate, width or atrial rhythm that are this near count as one.
-_EDGE_S = 2  # The model places the edge of a ventricular episode to within this time.
-_SAME_RATE = 1.25
+_SHORTEST_EPISODE_S = 1.0
+_SLOWEST_INTERVAL_S = 0.6
 _BEAT_REACH_S = 0.15
 
 
@@ -57,31 +59,35 @@ def _without(spans: list[list[float]], holes: list[list[float]], shortest: float
     return [part for part in parts if part[1] - part[0] >= shortest]
 
 
-def _on_beats(start: float, stop: float, times: np.ndarray, duration: float) -> tuple[float, float]:
-    """Moves each edge of a ventricular episode to where its beats' rate begins or ends, if that is near."""
-    first, last = np.searchsorted(times, [start + _EDGE_S / 2, stop - _EDGE_S / 2])
-    if last - first >= _SHORTEST_VENTRICULAR_RUN:
-        slow = _SAME_RATE * np.median(np.diff(times[first:last]))
-        last -= 1
-        while first and times[first - 1] > start - _EDGE_S and times[first] - times[first - 1] < slow:
-            first -= 1
-        while (
-            last + 1 < len(times)
-            and times[last + 1] < stop + _EDGE_S
-            and times[last + 1] - times[last] < slow
-        ):
-            last += 1
-        start = times[first] - _BEAT_REACH_S if times[first] < start + _EDGE_S else start
-        stop = times[last] + _BEAT_REACH_S if times[last] > stop - _EDGE_S else stop
+def _start(edge: float, times: np.ndarray, conducted: np.ndarray) -> float:
+    """The start of an episode, moved to lie between the last beat that is conducted or slow, and the next one."""
+    near = slice(*np.searchsorted(times, [edge - EDGE_S, edge + EDGE_S]))
+    times = times[near]
+    before = np.flatnonzero(conducted[near] | (np.diff(times, append=times[-1:]) > _SLOWEST_INTERVAL_S))
+    first = before[-1] + 1 if len(before) else 0
+    earliest = times[first - 1] + _BEAT_REACH_S if first else -np.inf
+    latest = times[first] - _BEAT_REACH_S if first < len(times) else np.inf
+    # A long stretch without beats may be fibrillation, so there the model's own edge stands.
+    return float(latest if latest - earliest < _SHORTEST_EPISODE_S else min(max(edge, earliest), latest))
+
+
+def _on_beats(start: float, stop: float, beats: LabelledBeats, conducted: np.ndarray) -> tuple[float, float]:
+    near = slice(*np.searchsorted(beats.peaks, [(start - EDGE_S) * beats.fs, (stop + EDGE_S) * beats.fs]))
+    readable = beats.labels[near] != UNREADABLE
+    times, conducted = beats.peaks[near][readable] / beats.fs, conducted[near][readable]
+    exact = _start(start, times, conducted), -_start(-stop, -times[::-1], conducted[::-1])
+    if exact[1] - exact[0] >= _SHORTEST_EPISODE_S:
+        start, stop = exact
     # What is left at either end of the recording is too short to be judged by itself.
-    return (start if start > _EDGE_S / 2 else 0.0), (stop if stop < duration - _EDGE_S / 2 else duration)
+    return (start if start > _SHORTEST_EPISODE_S else 0.0), (
+        stop if stop < beats.duration_s - _SHORTEST_EPISODE_S else beats.duration_s
+    )
 
 
 def ventricular_spans(reading: Reading, beats: LabelledBeats) -> list[list[float]]:
     """Seconds: the model's episodes, and the fast runs of ventricular beats that are too short for it."""
-    readable = beats.peaks[beats.labels != UNREADABLE] / beats.fs
     episodes = RULES[VENTRICULAR].spans(reading.episodes[:, 0]).tolist()
-    spans = [_on_beats(start, stop, readable, beats.duration_s) for start, stop in episodes]
+    spans = [_on_beats(start, stop, beats, reading.conducted) for start, stop in episodes]
     ectopic = beats.runs_of("V")
     for first, stop in ectopic[ectopic[:, 1] - ectopic[:, 0] >= _SHORTEST_VENTRICULAR_RUN]:
         for begin, end in runs(beats.intervals[first : stop - 1] < 60 / _FAST_RUN_ABOVE):
@@ -89,20 +95,14 @@ def ventricular_spans(reading: Reading, beats: LabelledBeats) -> list[list[float
             if len(sureness) >= _SHORTEST_VENTRICULAR_RUN and sureness.mean() >= _SURE_OF_RUN:
                 start_s, stop_s = beats.peaks[[first + begin, first + end]] / beats.fs
                 spans.append((max(start_s - _BEAT_REACH_S, 0), min(stop_s + _BEAT_REACH_S, beats.duration_s)))
-    return _merged(spans, _EDGE_S / 2)
+    return _merged(spans, _SHORTEST_EPISODE_S)
 
 
 def _finding(kind: str, start: float, stop: float, **details: Any) -> Finding:
     return {"kind": kind, "start_s": round(float(start), 3), "end_s": round(float(stop), 3), **details}
 
 
-def list_findings(
-    reading: Reading,
-    beats: LabelledBeats,
-    ventricular: list[list[float]],
-    pauses: list[Pause],
-    too_fast: np.ndarray,
-) -> list[Finding]:
+def list_findings(reading: Reading, beats: LabelledBeats, ventricular: list[list[float]]) -> list[Finding]:
     """In the order of their start. No other finding is reported during a ventricular episode."""
     duration, fs = beats.duration_s, beats.fs
     shortest = min(RATE_WINDOW_S, _MOST_OF_RECORDING * duration)
@@ -115,12 +115,14 @@ def list_findings(
         return _without(_merged(exact[exact[:, 1] - exact[:, 0] >= least].tolist(), _BRIDGED_S), holes, least)
 
     findings = [_finding(VENTRICULAR, *span) for span in ventricular]
-    for pause in pauses:
-        for span in _without([[pause.start / fs, pause.stop / fs]], ventricular, SHORTEST_PAUSE_S - 1 / fs):
-            findings.append(_finding(PAUSE, *span, may_be_loose_lead=bool(pause.may_be_loose_lead)))
+    for span in _without(
+        ((reading.pauses + np.array([0, 1])) / fs).tolist(), ventricular, SHORTEST_PAUSE_S - 1 / fs
+    ):
+        certain = outside(sum(span) / 2 * fs, reading.doubtful_pauses)
+        findings.append(_finding(PAUSE, *span, may_be_loose_lead=not certain))
     for span in lasting(RULES[ATRIAL].spans(reading.episodes[:, 1]), _SHORTEST_ATRIAL_S):
         findings.append(_finding(ATRIAL, *span))
-    uncounted = lasting(too_fast / fs, 1)
+    uncounted = lasting(reading.too_fast / fs, _SHORTEST_UNCOUNTED_S)
     findings += [_finding(TACHYCARDIA, *span, rate_bpm=None, beyond_range=True) for span in uncounted]
     known = _merged([*ventricular, *uncounted])
     for span in lasting(runs(beats.rates > FAST_ABOVE), shortest, known):

@@ -9,14 +9,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ecgpipe.errors import InputError
+import numpy as np
+
 from ecgpipe.output import write_text
-from ecgpipe.records.read import files_of
+from ecgpipe.records.recording import Recording
 from ecgpipe.records.wfdb_files import header_of
 
 TABLE = "recordings.csv"
 _EARLIER = "earlier"
-_STAMP = ".input"  # Its three lines are digests of the input's path, of its content, and of the options.
+_STAMP = (
+    ".input"  # Its three lines are digests of the input's path, of that file, and of the options and signals.
+)
 _COMPRESSED = (".gz", ".bz2", ".xz")
 
 
@@ -24,9 +27,12 @@ def is_result(file: Path) -> bool:
     return any((folder / _STAMP).is_file() for folder in file.parents[:3])
 
 
-def _owner(file: Path) -> str:
+def _source(file: Path) -> Path:
     """A WFDB record is the same input by any of its names."""
-    source = header_of(file) if file.name and header_of(file).is_file() else file
+    return header if file.name and (header := header_of(file)).is_file() else file
+
+
+def _owner(source: Path) -> str:
     return hashlib.sha256(os.fsencode(source.resolve())).hexdigest()
 
 
@@ -43,7 +49,7 @@ def assign_folders(files: Sequence[Path], out: Path) -> dict[Path, Path]:
     owned = {_stamp_of(folder)[0]: folder for folder in present}
     folders, seen = {}, set()
     for file in files:
-        if (owner := _owner(file)) in seen:
+        if (owner := _owner(_source(file))) in seen:
             continue
         seen.add(owner)
         plain = file.with_suffix("") if file.suffix.lower() in _COMPRESSED else file
@@ -54,13 +60,16 @@ def assign_folders(files: Sequence[Path], out: Path) -> dict[Path, Path]:
     return folders
 
 
-def stamp(file: Path, options: dict[str, Any]) -> list[str]:
-    content = hashlib.sha256()
-    with suppress(InputError, OSError):  # Reading the file gives the cause.
-        for part in filter(Path.is_file, files_of(file)):
-            with part.open("rb") as data:
-                content.update(hashlib.file_digest(data, "sha256").digest())
-    return [_owner(file), content.hexdigest(), hashlib.sha256(json.dumps(options).encode()).hexdigest()]
+def stamp(file: Path, recordings: list[Recording], options: dict[str, Any]) -> list[str]:
+    source, content = _source(file), ""
+    with suppress(OSError):  # Reading the file gave the cause.
+        if source.is_file():
+            with source.open("rb") as data:
+                content = hashlib.file_digest(data, "sha256").hexdigest()
+    read = hashlib.sha256(json.dumps(options).encode())
+    for lead in (lead for recording in recordings for lead in recording.signal):
+        read.update(np.ascontiguousarray(lead).data)
+    return [_owner(source), content, read.hexdigest()]
 
 
 def set_aside(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """What `ecgpipe predict` writes for one file."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ from ecgpipe.analysis.result import Analysis
 from ecgpipe.analysis.viewer import write_viewer
 from ecgpipe.console import describe
 from ecgpipe.errors import InputError
-from ecgpipe.output import write_csv, write_json
+from ecgpipe.output import write_csv, write_text
 from ecgpipe.records.annotations import write_annotations
 from ecgpipe.records.messages import about
 from ecgpipe.records.read import read_recordings
@@ -78,7 +79,7 @@ def _rows(columns: dict[str, np.ndarray]) -> Iterator[tuple[Any, ...]]:
 def write_results(folder: Path, analysis: Analysis, title: str) -> None:
     columns, recording = analysis.columns, analysis.recording
     write_csv(folder / "beats.csv", list(columns), _rows(columns))
-    write_json(folder / "summary.json", analysis.summary, digits=12)
+    write_text(folder / "summary.json", json.dumps(analysis.summary, indent=2, ensure_ascii=False) + "\n")
     readable = columns["label"] != UNREADABLE
     write_annotations(
         folder / f"{re.sub(r'[^A-Za-z0-9_-]', '_', folder.name)}.ann",  # WFDB allows no other characters.
@@ -101,11 +102,11 @@ def _analysed(recording: Recording, options: PredictOptions) -> Analysis:
 def predict_file(options: PredictOptions, job: tuple[Path, Path]) -> list[RecordingOutcome]:
     """An outcome for each recording in the file. `job` is the file and its folder. A failure is an outcome too."""
     (file, folder), outcomes, note = job, [], None
-    own_stamp = stamp(file, {**options.given, "shipped": _shipped_models()})
     try:
         recordings = read_recordings(file, options.fs, options.unit, options.lead)
     except _FAILURES as error:
         recordings, outcomes = [], [RecordingOutcome(file, error=describe(error))]
+    own_stamp = stamp(file, recordings, {**options.given, "shipped": _shipped_models()})
     several = len(recordings) > 1
     for number, recording in enumerate(recordings, 1):
         own, place = (folder / str(number), number) if several else (folder, None)

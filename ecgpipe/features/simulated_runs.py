@@ -11,8 +11,9 @@ RATE = 128
 _SPAN_S = (-0.25, 0.5)
 _TIMES = np.arange(_SPAN_S[0] * RATE, _SPAN_S[1] * RATE + 1) / RATE
 _QRS_END_S = 0.06
-_FADE_S = 0.04
+_FADE_S = (0.005, 0.04)
 _USUAL_INTERVAL_S = 0.7
+_CUT_SHORT_SHARE = 0.4  # In these runs each beat ends where the next begins, and in the others they overlap.
 _AFTER_P_WAVE_S = -0.08
 _REFRACTORY_S = 0.28
 _SINUS_PER_MINUTE = (45, 150)
@@ -31,13 +32,13 @@ def _isolated(
     shape: np.ndarray, start_s: float, length_s: float, interval_s: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The beat from `start_s` on, joined smoothly to zero. Its T wave comes sooner at a high rate."""
-    hurry = (_USUAL_INTERVAL_S / interval_s) ** rng.uniform(0, 0.6)
+    hurry = (_USUAL_INTERVAL_S / interval_s) ** max(rng.uniform(-0.3, 0.6), 0)
     times = np.where(_TIMES > _QRS_END_S, _QRS_END_S + (_TIMES - _QRS_END_S) / hurry, _TIMES)
     stop_s = min(times[-1], start_s + length_s)
     grid = np.arange(start_s, stop_s, 1 / RATE)
     beat = np.interp(grid, times, shape)
     beat -= np.linspace(beat[0], beat[-1], len(beat))
-    return beat * np.minimum(np.minimum(grid - start_s, stop_s - grid) / _FADE_S, 1)
+    return beat * np.minimum(np.minimum(grid - start_s, stop_s - grid) / rng.uniform(*_FADE_S), 1)
 
 
 def _repeated(
@@ -57,7 +58,9 @@ def simulated_run(
 ) -> np.ndarray:
     """One lead at RATE. `irregularity` is the standard deviation of the intervals, as a share of their mean."""
     interval = 60 / per_minute
-    beat = _isolated(shape, -rng.uniform(0.09, 0.2), interval * rng.uniform(1.05, 1.8), interval, rng)
+    start = -min(rng.uniform(0.09, 0.2), interval / 2)
+    length = interval * (1 if rng.random() < _CUT_SHORT_SHARE else rng.uniform(1.1, 2))
+    beat = _isolated(shape, start, length, interval, rng)
     intervals = interval * rng.lognormal(0, irregularity, int(2 * seconds / interval))
     return _repeated(beat, intervals, seconds, rng)
 

@@ -58,14 +58,16 @@ _VFDB_WITHOUT_FIBRILLATION = ("(BI", "(SVTA", "(NSR")  # Its mark (N does not ru
 _REGULAR_STEP = 0.08  # Two in three sinus intervals differ from the one before by less than this share.
 
 _RUN_S, _SAMPLED_BEATS, _BEATS_FOR_ATRIAL = 9, 12, 6
-_WIDE_S, _NARROW_S = 0.13, 0.1
+_WIDE_S, _NARROW_S = 0.12, 0.1
 # The beat that is repeated, the range of rates, the most irregularity, the most widening, and the label.
 _RUNS = (
-    ("V", (125, 260), 0.05, 1.0, 1),
+    ("V", (125, 180), 0.05, 1.0, 1),
+    ("V", (150, 260), 0.05, 1.0, 1),
     ("V", (125, 220), 0.05, 1.5, 1),
     ("V", (70, 117), 0.2, 1.0, 0),
     ("V", (90, 117), 0.2, 1.8, 0),
-    ("N", (110, 300), 0.2, 1.0, 0),
+    ("N", (110, 200), 0.2, 1.0, 0),
+    ("N", (160, 300), 0.05, 1.0, 0),
 )
 _ATRIAL_SIMULATIONS = (
     simulated.simulated_sinus,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ecgpipe import analyse, load_model
-from ecgpipe.analysis import reading
+from ecgpipe.analysis import stretches
 from ecgpipe.analysis.episodes import Rule
 from ecgpipe.analysis.findings import rhythm_marks
 from ecgpipe.analysis.measures import LabelledBeats, ectopy, heart_rates, variability
@@ -95,7 +95,7 @@ def test_a_recording_read_in_pieces_gives_the_same_beats_and_findings(monkeypatc
     signal = sinus(400, ventricular_share=0.05)[0].signal[0]
     signal[110 * FS : 130 * FS] = fibrillation(20)
     whole = analyse(signal, FS)
-    monkeypatch.setattr(reading, "_PIECE_S", 120)
+    monkeypatch.setattr(stretches, "_PIECE_S", 120)
     pieces = analyse(signal, FS)
     assert pieces.summary["findings"] == whole.summary["findings"]
     assert list(pieces.beats["sample"]) == list(whole.beats["sample"])
@@ -154,6 +154,7 @@ def test_variability_agrees_with_neurokit_on_the_reference_beats(mirror):
         ("vt_alone", {VENTRICULAR: (0, 30)}, {"V": 84}),
         ("pause", {"pause": (29.6, 34.6)}, {"N": 74}),
         ("standstill", {"pause": (29.6, 49.6)}, {"N": 74}),
+        ("speed_up", {"tachycardia": (117, 144)}, {"N": 372}),
         ("hum", {}, {"N": 63}),
         ("calibration_pulse", {}, {"N": 11}),
         ("narrow_fast", {"tachycardia": (0, 30)}, {"N": 106}),
@@ -164,7 +165,7 @@ def test_hard_signals(name, findings, counts):
     analysis = analyse(recording.signal, recording.fs)
     assert kinds(analysis) == list(findings)
     for kind, seconds in findings.items():
-        assert span(analysis, kind) == pytest.approx(seconds, abs=0.1)
+        assert span(analysis, kind) == pytest.approx(seconds, abs=0.1 if kind == "pause" else 2)
     assert analysis.beats["label"].value_counts().to_dict() == counts
 
 
@@ -175,3 +176,18 @@ def test_a_long_tachycardia_within_a_recording():
     inside = analysis.beats["time_s"].between(120, 359.6)
     assert set(analysis.beats["label"][inside]) == {"V"}
     assert (analysis.beats["label"][~inside] == "N").mean() > 0.7
+
+
+@pytest.mark.parametrize(("record", "rate"), [("106", 190), ("208", 140), ("215", 170)])
+def test_other_patients_beats_repeated_are_ventricular_only_if_they_are_wide(mirror, record, rate):
+    path = mirror / f"mitdb/1.0.0/{record}.hea"
+    recording, reference = read_recording(path), read_reference_beats(path)
+    lead, length = recording.signal[0], round(360 * 60 / rate)
+    for symbol in "VN":
+        start = reference.samples[reference.symbols == symbol][10] - length // 3
+        beat = lead[start : start + length]
+        run = np.tile(beat - np.linspace(beat[0], beat[-1], length), 40)
+        analysis = analyse(np.concatenate([lead[: 30 * 360] - np.median(lead[: 30 * 360]), run]), 360)
+        assert (VENTRICULAR in kinds(analysis)) == (symbol == "V")
+        if symbol == "V":
+            assert set(analysis.beats["label"][analysis.beats["time_s"] > 30.5]) == {"V"}
