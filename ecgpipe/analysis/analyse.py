@@ -25,6 +25,7 @@ from ecgpipe.parallel import one_blas_thread
 from ecgpipe.records.recording import Recording
 
 _DIAGNOSED_S = 30  # Of a longer recording, the twelve-lead model reads this much.
+_VERY_FAST = 180  # Beats a minute. The rhythm model has seen hardly any steady rhythm that is faster.
 _DIGITS = 4
 
 
@@ -64,9 +65,11 @@ def _rhythm(reading: Reading, findings: list[Finding]) -> dict[str, Any] | None:
         return None
     normal, fibrillation, other = (classes.index(name) for name in ("normal", ATRIAL, "other"))
     probabilities, instead_of_normal = reading.rhythm.copy(), normal
+    fibrillates = any(finding["kind"] == ATRIAL for finding in findings)
     for finding in findings:
+        very_fast = (finding.get("rate_bpm") or 0) > _VERY_FAST and not fibrillates
         own = probabilities[int(finding["start_s"]) : int(np.ceil(finding["end_s"]))]
-        if finding["kind"] in (VENTRICULAR, PAUSE) or finding.get("beyond_range"):
+        if finding["kind"] in (VENTRICULAR, PAUSE) or finding.get("beyond_range") or very_fast:
             own[:], instead_of_normal = np.equal(classes, "other"), other
         elif finding["kind"] == ATRIAL:
             own[:, fibrillation] += own[:, normal]
