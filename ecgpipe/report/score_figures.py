@@ -4,13 +4,36 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from ecgpipe.datasets.paths import CHAMPION
 from ecgpipe.report.canvas import COLOURS, GREY, INK, WIDTH, Gallery, room_for, shortened
 
 _ROW_INCHES = 0.21
+_FAR_BEHIND = 3  # In multiples of the median lower end of the intervals.
 _NAMED_CURVES = (CHAMPION, "baseline", "backprop")
+
+
+def _leave_out_the_far_behind(axes: Axes, compared: Sequence[Mapping[str, Any]], best: float) -> None:
+    """One very low score would squeeze the others' intervals into a line, so it is written at the edge."""
+    lows, highs = (
+        np.array([each[end] for each in compared]) for end in ("difference_low", "difference_high")
+    )
+    edge = _FAR_BEHIND * np.median(lows)
+    if not lows.min() < edge < 0:
+        return
+    axes.set_xlim(edge, highs.max() - edge / 20)
+    for row, each in enumerate(compared):
+        if each["test"] - best < edge:
+            axes.text(
+                edge,
+                row,
+                f" ← {each['test'] - best:+.3f}",
+                color=COLOURS[1],
+                va="center",
+                backgroundcolor="white",
+            )
 
 
 def draw_differences(gallery: Gallery, comparison: Mapping[str, Mapping[str, Any]], measure: str) -> None:
@@ -45,6 +68,7 @@ def draw_differences(gallery: Gallery, comparison: Mapping[str, Mapping[str, Any
                 color=colour,
                 label=verdict,
             )
+        _leave_out_the_far_behind(axes, [comparison[name] for name in names], best)
         axes.set_yticks(range(len(names)), names)
         axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"difference in {shortened(measure, 32)}")
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3, handletextpad=0, columnspacing=1)

@@ -47,8 +47,10 @@ def test_the_report_is_short_and_opens_to_every_figure(shown):
         "elsewhere (external)",
     ):
         assert heading in text
-    figures = shown.evaluate("[...document.images].map(image => [image.alt, image.naturalWidth])")
-    assert all(drawn for _, drawn in figures)
+    shown.evaluate(
+        "Promise.all([...document.images].map((image) => ((image.loading = 'eager'), image.decode())))"
+    )
+    titles = shown.evaluate("[...document.images].map((image) => image.alt)")
     for title in (
         "ga beside hill_climb",
         "settings by epoch",
@@ -59,7 +61,7 @@ def test_the_report_is_short_and_opens_to_every_figure(shown):
         "labels: error against connections for early",
         "fitness by generation",
     ):
-        assert any(title in alt for alt, _ in figures), title
+        assert any(title in alt for alt in titles), title
 
 
 def test_nothing_is_cut_off_on_a_screen_a_phone_or_a4(shown):

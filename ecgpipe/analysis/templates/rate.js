@@ -73,7 +73,7 @@ function drawRateCurve(pen, width, top, bottom) {
 
 function drawRateChart() {
   const { pen, width, height } = prepare(rate), bottom = height - AXIS_ROW;
-  fillEpisodes(pen, unreadable, rateX, 0, data.duration, 0, bottom, SHADE);
+  fillEpisodes(pen, unreadable, rateX, 0, data.duration, 0, bottom);
   drawRateCurve(pen, width, drawMarkLanes(pen, width) + 10, bottom - 8);
   drawTimeAxis(pen, rateX, 0, data.duration, width, height);
   rateImage = rate.width ? pen.getImageData(0, 0, rate.width, rate.height) : undefined;

@@ -24,10 +24,12 @@ function prepare(canvas) {
   return { pen, width, height };
 }
 
-function fillEpisodes(pen, kind, x, from, to, top, height, colour = kind.colour) {
+/** The shortest finding stays visible. Unreadable stretches are not widened so, or a few would grey out a day. */
+function fillEpisodes(pen, kind, x, from, to, top, height) {
+  const [colour, leastPixels] = kind === unreadable ? [SHADE, 0.4] : [kind.colour, 2];
   pen.beginPath();
   for (const [start, stop] of episodesWithin(kind, from, to)) {
-    pen.rect(x(start), top, Math.max(2, x(stop) - x(start)), height);
+    pen.rect(x(start), top, Math.max(leastPixels, x(stop) - x(start)), height);
   }
   pen.fillStyle = colour;
   pen.fill();
@@ -176,7 +178,7 @@ function drawTrace() {
   drawLetters(pen, x);
   pen.restore();
   drawFindings(pen, x, from, to);
-  fillEpisodes(pen, unreadable, x, from, to, paperTop, bottom - paperTop, SHADE);
+  fillEpisodes(pen, unreadable, x, from, to, paperTop, bottom - paperTop);
   pen.clearRect(0, bottom + 1, width, AXIS_ROW);
   drawTimeAxis(pen, x, from, to, width, height);
 

@@ -23,4 +23,5 @@ document.querySelector("nav button").addEventListener("click", ({ target }) => {
 // A printout holds what is open, and every leaderboard.
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll(".leaderboard")) details.open = true;
+  for (const image of document.querySelectorAll("details[open] img")) image.loading = "eager";
 });
