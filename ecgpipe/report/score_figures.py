@@ -26,14 +26,7 @@ def _leave_out_the_far_behind(axes: Axes, compared: Sequence[Mapping[str, Any]],
     axes.set_xlim(edge, highs.max() - edge / 20)
     for row, each in enumerate(compared):
         if each["test"] - best < edge:
-            axes.text(
-                edge,
-                row,
-                f" ← {each['test'] - best:+.3f}",
-                color=COLOURS[1],
-                va="center",
-                backgroundcolor="white",
-            )
+            axes.text(edge, row, f" ← {each['test'] - best:+.3f}", color=COLOURS[1], va="center")
 
 
 def draw_differences(gallery: Gallery, comparison: Mapping[str, Mapping[str, Any]], measure: str) -> None:

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+import ecgpipe
 from ecgpipe.analysis import page_trace
 from ecgpipe.analysis.viewer import write_viewer
+from ecgpipe.records.simulate import simulate
 from tests.analysis.pages import ABNORMAL, BEATS, FS, analysis_of, finding, in_view, pixels, spikes, window
 from tests.browser import browser, page  # noqa: F401
 
@@ -50,6 +52,15 @@ def test_the_gravest_finding_comes_first_and_each_is_a_click_from_its_trace(show
     page.click("text=1:45 for 11 s, 120 a minute")
     assert in_view(page, 105)
     assert page.inner_text("#status") == "Fast heart rate, 4 of 4, from 1:45.0 to 1:56.0, 120 a minute."
+
+
+def test_a_flat_stretch_of_an_analysed_recording_is_the_first_thing_said(page, tmp_path):
+    recording, _ = simulate(40, FS, leads=["II"])
+    recording.signal[:, 15 * FS : 25 * FS] = 0
+    write_viewer(tmp_path / "report.html", ecgpipe.analyse(recording.signal, FS), "simulated")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert titles(page)[0].startswith("Pause for 1") and "loose lead" in page.inner_text("#findings a")
+    assert in_view(page, 15) and in_view(page, 25)
 
 
 def test_a_close_verdict_shows_both_sides_and_every_lead(show):

@@ -47,9 +47,7 @@ def test_the_report_is_short_and_opens_to_every_figure(shown):
         "elsewhere (external)",
     ):
         assert heading in text
-    shown.evaluate(
-        "Promise.all([...document.images].map((image) => ((image.loading = 'eager'), image.decode())))"
-    )
+    shown.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
     titles = shown.evaluate("[...document.images].map((image) => image.alt)")
     for title in (
         "ga beside hill_climb",
