@@ -26,7 +26,7 @@ def simulated(fs=500, **conditions):
     return find_beats(recording.signal, fs, TWELVE)
 
 
-def drawn(r_mv, t_mv=0.3, p_lead_s=0.15):
+def drawn(r_mv, t_mv=0.3, p_lead_s=0.15, st_mv=(0,) * 8):
     """Gaussian waves once a second in the eight independent leads."""
     lags = (np.arange(5000) / 500) % 1 - 0.5
 
@@ -34,6 +34,7 @@ def drawn(r_mv, t_mv=0.3, p_lead_s=0.15):
         return np.exp(-0.5 * ((lags - centre_s) / width_s) ** 2)
 
     signal = np.outer(r_mv, wave(0, 0.018)) + t_mv * wave(0.28, 0.04) + 0.1 * wave(-p_lead_s, 0.02)
+    signal += np.outer(st_mv, (lags > 0) & (lags < 0.3))
     return named(Found(signal, 500, np.arange(250, 5000, 500), np.empty((0, 2), np.int64)), EIGHT)
 
 
@@ -64,6 +65,18 @@ def test_any_one_sign_meets_its_criteria():
     assert usual["hypertrophy_criteria"] < 0 < tall["hypertrophy_criteria"]
     assert tall["strain"] < drawn(np.multiply(healthy, 2.5), t_mv=-0.2)["strain"]
     assert usual["infarction_criteria"] < 0 < drawn([1, 1, -1, -1, -1, 1, 1, 1])["infarction_criteria"]
+
+
+def test_an_st_shift_counts_where_two_neighbouring_leads_share_it():
+    lone, shared, lowered = (
+        drawn([1] * 8, t_mv=0, st_mv=[0, 0, 0, 0, 0, 0, v5, v6])
+        for v5, v6 in ((0, 0.3), (0.2, 0.3), (-0.3, -0.3))
+    )
+    assert lone["st_elevation"] == pytest.approx(0, abs=0.1)
+    assert np.sinh(shared["st_elevation"]) / 2 == pytest.approx(0.2 / 0.1, abs=0.1)
+    assert (
+        lone["infarction_criteria"] < 0 < min(shared["infarction_criteria"], lowered["infarction_criteria"])
+    )
 
 
 @pytest.mark.parametrize(

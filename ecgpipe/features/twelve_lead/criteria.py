@@ -38,6 +38,8 @@ _CRITERIA = {
         Limit("first_r V2", compressed(0.085, FINE_MV), -0.4),
         Limit("first_r V3", compressed(0.085, FINE_MV), -0.4),
         Limit("early_qrs_share_worst", compressed(-0.065), -0.3),
+        Limit("st_elevation", np.arcsinh(2), 0.18),
+        Limit("st_depression", np.arcsinh(2), 0.22),
     ),
 }
 

@@ -11,7 +11,7 @@ from ecgpipe.features.twelve_lead.atria import atrial_inputs
 from ecgpipe.features.twelve_lead.beat import MedianBeat, delineate, middle_beat
 from ecgpipe.features.twelve_lead.criteria import criteria_inputs
 from ecgpipe.features.twelve_lead.heart import interval_inputs, vector_inputs, voltage_inputs
-from ecgpipe.features.twelve_lead.leads import lead_inputs, lead_measures
+from ecgpipe.features.twelve_lead.leads import injury_inputs, lead_inputs, lead_measures
 
 _MOST_BEATS = 101  # A prime, so that an even sample seldom meets only one kind of beat in bigeminy.
 
@@ -35,6 +35,7 @@ def median_beat_inputs(beat: MedianBeat) -> dict[str, float]:
         **vector_inputs(beat),
         **voltage_inputs(beat, measures["t_flat_for_qrs"]),
         **lead_inputs(beat, measures),
+        **injury_inputs(beat),
     }
     return named | criteria_inputs(named)
 

@@ -4,18 +4,21 @@ import numpy as np
 
 from ecgpipe.features.scales import FINE_MV, above, compressed
 from ecgpipe.features.standard_leads import TWELVE_LEADS
-from ecgpipe.features.twelve_lead.beat import QRS_POINTS, MedianBeat, above_chord
+from ecgpipe.features.twelve_lead.beat import QRS_POINTS, MedianBeat, above_chord, read
 
 _SMALLEST_R_MV, _SMALLEST_S_MV, _CLEAR_Q_MV, _SMALLEST_QRS_MV = 0.025, 0.05, 0.04, 0.05
 _LONGEST_Q_S = 0.06
 _FLAT_T_SHARE, _FLAT_T_MV, _FLAT_T_SOFTNESS = 0.12, 0.1, 0.12
 _ST_POINTS, _T_POINTS, _T_END_POINTS = slice(5, 8), slice(8, None), slice(-3, None)
-_WIDE_S = 0.125
+_WIDE_S, _BLOCK_S, _LATE_R_S = 0.125, 0.115, 0.052
+_EARLY_S = np.arange(0.006, 0.044, 0.002)
+_BELOW_MV, _BELOW_SOFTNESS_MV = 0.01, 0.02
 
 # The leads in which each measure is an input by itself.
 _BY_LEAD = {
     "early_qrs_share": "II III aVF aVL V1 V2 V3 V6",
     "q_area": "III aVL V2",
+    "early_negative": "II III aVF aVL V2 V3",
     "first_r": "V1 V2 V3",
     "qrs_onset_level": "V2 V5",
     "r_to_s": "I II aVF V1 V4 V6",
@@ -36,6 +39,12 @@ _WITHOUT_Q, _UPRIGHT_T = "I II aVF V2 V3 V4 V5 V6", "I II V3 V4 V5 V6"
 
 def rows(leads: str) -> list[int]:
     return [TWELVE_LEADS.index(lead) for lead in leads.split()]
+
+
+_NEIGHBOURS = np.reshape(rows("II aVF  III aVF  I aVL  V1 V2  V2 V3  V3 V4  V4 V5  V5 V6"), (-1, 2))
+_INJURY_POINTS = slice(2, 6)
+_ELEVATION_MV, _DEPRESSION_MV = np.where(np.isin(TWELVE_LEADS, ["V2", "V3"]), 0.2, 0.1), 0.1
+_SHIFT_BY_S, _SHIFT_BY_R = 0.15, 0.07
 
 
 def qrs_heights(beat: MedianBeat) -> tuple[np.ndarray, np.ndarray]:
@@ -61,6 +70,9 @@ def lead_measures(beat: MedianBeat) -> dict[str, np.ndarray]:
         "qrs_onset_level": compressed(beat.level(onset_s + 0.012, onset_s + 0.012)),
         "early_qrs": compressed(early),
         "early_qrs_share": compressed(early / height),
+        "early_negative": above(-read(beat.signal, onset_s + _EARLY_S), _BELOW_MV, _BELOW_SOFTNESS_MV).mean(
+            axis=1
+        ),
         "first_r": compressed(np.maximum(qrs * before_s, 0).max(axis=1), FINE_MV),
         "r_size": compressed(up, 0.2),
         "r_to_s": (up - down) / height,
@@ -104,5 +116,23 @@ def lead_inputs(beat: MedianBeat, measures: dict[str, np.ndarray]) -> dict[str, 
         "t_flat_for_qrs_worst": measures["t_flat_for_qrs"][upright_t].max(),
         # A bundle branch block makes Q waves without any infarction.
         "q_area_if_narrow": named["q_area_worst"] * (1 - above(beat.qrs_s, _WIDE_S, 0.02)),
+        "inferior_q_pair": min(measures["q_area"][rows("aVF")][0], measures["q_area"][rows("II III")].max()),
+        "r_growth": np.diff(measures["first_r"][rows("V1 V2 V3 V4")]).min(),
+        "left_bundle_pattern": above(beat.qrs_s, _BLOCK_S, 0.015)
+        * above(-named["last_qrs V1"], 0, 1)
+        * above(named["r_time V6"], _LATE_R_S, 0.012),
         "poor_r_progression": 1 - above(measures["first_r"][rows("V2 V3")].min(), 2, 1),
+    }
+
+
+def injury_inputs(beat: MedianBeat) -> dict[str, float]:
+    """The largest ST shift that two neighbouring leads share, over the usual limit for acute injury."""
+    up, down = qrs_heights(beat)
+    level = beat.st_t[:, _INJURY_POINTS].mean(axis=1)
+    # Hypertrophy and bundle branch block shift the ST segment away from a large complex, without injury.
+    elevation = (level - _SHIFT_BY_S * down) / _ELEVATION_MV
+    depression = (-level - _SHIFT_BY_R * up) / _DEPRESSION_MV
+    return {
+        name: np.arcsinh(2 * shift[_NEIGHBOURS].min(axis=1).max())
+        for name, shift in (("st_elevation", elevation), ("st_depression", depression))
     }
