@@ -71,7 +71,8 @@ studies:
     leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
     representation: [twelve_lead]
     window_s: [-0.3, 0.5]
-    max_inputs: 48
+    beats_per_record: 1 # all beats of a record have the same twelve_lead inputs, and copies make learners overfit
+    max_inputs: null
     balance: 0.5
     split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
     measure: record_auc
@@ -298,9 +299,23 @@ bundled: # the models that `ecgpipe predict` uses by default
       random_state: 0
   rhythm:
     folds: 5
-    backprop: {hidden_layer_sizes: [48], activation: relu, epochs: 40, learning_rate: 0.01, weight_decay: 0.003, early_decay_factor: 3.0}
-    baseline: {rounds: 110, max_depth: 3, learning_rate: 0.13}
+    backprop:
+      selected_inputs: null
+      hidden_layer_sizes: [64]
+      activation: relu
+      epochs: 40
+      learning_rate: 0.01
+      weight_decay: 0.003
+      early_decay_factor: 3.0
+    baseline: {rounds: 160, max_depth: 3, learning_rate: 0.1}
   diagnosis:
     folds: 5
-    backprop: {hidden_layer_sizes: [8], activation: relu, epochs: 30, learning_rate: 0.01, weight_decay: 0.02, early_decay_factor: 3.0}
+    backprop:
+      selected_inputs: null
+      hidden_layer_sizes: [11]
+      activation: relu
+      epochs: 30
+      learning_rate: 0.01
+      weight_decay: 0.02
+      early_decay_factor: 3.0
     baseline: {rounds: 80, max_depth: 2, learning_rate: 0.14, max_features: 0.1}

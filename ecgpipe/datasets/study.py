@@ -17,7 +17,7 @@ _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else v
 Seconds = Annotated[float, Field(ge=-2, le=2)]
 
 BEAT_PARTS: tuple[Part, ...] = ("rhythm", "shape", "context")
-BEATS_OF_RECORDS_PARTS: tuple[Part, ...] = ("rhythm", "waves", "twelve_lead")
+BEATS_OF_RECORDS_PARTS: tuple[Part, ...] = ("rhythm", "waves")
 RECORD_PARTS: tuple[Part, ...] = ("strip", "waves", "twelve_lead")
 
 

@@ -13,6 +13,9 @@ _TACHYCARDIA, _FAST_RUN, _BRADYCARDIA = np.log(60 / 100), np.log(60 / 110), np.l
 _FEWEST_NN = 3
 _USUAL_BEATS, _RUN_BEATS = 9, 5
 _IRREGULAR_STEP = np.log(0.08)
+_ENTROPY_TOLERANCE = 0.06
+_RAREST_MATCH = 0.003  # Keeps the entropy finite when no two intervals are alike.
+_LARGEST_EXPONENT = 20  # Smaller likenesses than exp(-20) would only slow the arithmetic.
 _STEADY_VARIANCE = 1e-4  # That of intervals which vary by 1%. Below it, their pattern means nothing.
 
 
@@ -70,14 +73,16 @@ def sample_entropy(rr: np.ndarray, chosen: np.ndarray, tolerance: float) -> np.n
     Likeness is a bell curve of the difference, and not a count, which steadies it on a few beats.
     """
     pairs = chosen[:, :, None] & chosen[:, None] & ~np.eye(rr.shape[1], dtype=bool)
-    alike = np.exp(-np.minimum(np.square((rr[:, :, None] - rr[:, None]) / tolerance), 20)) * pairs
+    alike = (
+        np.exp(-np.minimum(np.square((rr[:, :, None] - rr[:, None]) / tolerance), _LARGEST_EXPONENT)) * pairs
+    )
 
     def share(matches: np.ndarray, among: np.ndarray) -> np.ndarray:
         return matches.sum(axis=(1, 2)) / np.maximum(among.sum(axis=(1, 2)), 1)
 
     once = share(alike, pairs)
     twice = share(alike[:, 1:, 1:] * alike[:, :-1, :-1], pairs[:, 1:, 1:] & pairs[:, :-1, :-1])
-    return (floored_log(once) - np.log(twice + 0.003))[:, None]
+    return (floored_log(once) - np.log(twice + _RAREST_MATCH))[:, None]
 
 
 def rate_inputs(intervals: StripIntervals) -> dict[str, np.ndarray]:
@@ -115,5 +120,5 @@ def regularity_inputs(intervals: StripIntervals) -> dict[str, np.ndarray]:
         "nn_patternless": floored_log(patternless),
         "nn_skewness": np.arcsinh(mean(nn_swing**2 * nn_swing, nn) / (nn_variance + _STEADY_VARIANCE) ** 1.5),
         "rr_autocorrelation": np.clip(covariance / (variance + _STEADY_VARIANCE), -1, 1),
-        "rr_entropy": sample_entropy(rr, known, 0.06),
+        "rr_entropy": sample_entropy(rr, known, _ENTROPY_TOLERANCE),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecgpipe.beats.windows import TINY, detrended, energy
-from ecgpipe.features.scales import above, fisher, floored_log
+from ecgpipe.features.scales import above, compressed, fisher, floored_log
 from ecgpipe.features.strip.beats import (
     QRS_RATE,
     QRS_START_S,
@@ -24,6 +24,8 @@ _BEFORE_QRS = 31  # Samples at WAVE_RATE, as are the next three.
 _RINGING = 2  # The filter makes a ripple before a sharp complex, which would pass for a P wave.
 _P_STRETCHES = {"p": slice(-22, None), "near_p": slice(-14, None), "far_p": slice(None, -13)}
 _P_HALF_WIDTH = 5
+_P_COLUMNS = slice(wave_column(-0.27), wave_column(-0.05))
+_CLEAR_SKEW = 0.2
 _P_GAP_S = 0.045  # No P wave peaks nearer to the QRS complex.
 _T_END_S, _T_FADE_S = 0.42, 0.08  # At 60 beats a minute.
 _LONG_PR_S, _SHORT_PR_S = 0.16, 0.075  # From the peak of the P wave, which begins about 50 ms earlier.
@@ -78,7 +80,7 @@ def qrs_inputs(waves: Waves) -> dict[str, np.ndarray]:
         "qrs_core_span": floored_log(waves.late - waves.early),
         "qrs_steep_time": floored_log(energy(steepness) / QRS_RATE),
         "qrs_wide": above(waves.end - waves.onset, _WIDE_S, 0.024),
-        "qrs_tail": np.arcsinh(10 * np.abs(tail)),
+        "qrs_tail": compressed(np.abs(tail)),
     }
 
 
@@ -115,9 +117,7 @@ def atrial_inputs(waves: Waves, intervals: StripIntervals) -> dict[str, np.ndarr
             f"{name}_size": floored_log(np.ptp(waves.usual_p(name), axis=2) / waves.height)
             for name in ("near_p", "far_p")
         },
-        "p_upright": np.tanh(
-            5 * (normalised(detrended(wave[..., wave_column(-0.27) : wave_column(-0.05)])) ** 3).sum(axis=2)
-        ),
+        "p_upright": np.tanh((normalised(detrended(wave[..., _P_COLUMNS])) ** 3).sum(axis=2) / _CLEAR_SKEW),
         "p_to_qrs": upright_pr,
         "p_to_qrs_long": clear * above(upright_pr, _LONG_PR_S, 0.03),
         "p_to_qrs_short": clear * (1 - above(any_pr, _SHORT_PR_S, 0.02)),

@@ -66,7 +66,7 @@ def vector_inputs(beat: MedianBeat) -> dict[str, float]:
         }
 
     lead_i, lead_avf = beat.qrs[rows("I aVF")].mean(axis=1)
-    # The angle wraps round opposite the usual axis, where few hearts lie. An augmented lead reads √3/2 too low.
+    # The angle wraps round opposite the usual axis, where few hearts lie. aVF shows only √3/2 of the vector.
     axis = _USUAL_AXIS + np.angle(complex(lead_i, lead_avf * 2 / 3**0.5) * np.exp(-1j * _USUAL_AXIS))
     return named | {
         "qrs_axis": axis,

@@ -7,7 +7,8 @@ from ecgpipe.features.standard_leads import TWELVE_LEADS
 from ecgpipe.features.twelve_lead.beat import QRS_POINTS, MedianBeat, above_chord, read
 
 _SMALLEST_R_MV, _SMALLEST_S_MV, _CLEAR_Q_MV, _SMALLEST_QRS_MV = 0.025, 0.05, 0.04, 0.05
-_LONGEST_Q_S = 0.06
+_LONGEST_Q_S, _LINEAR_Q_AREA_S = 0.06, 0.002
+_POOR_R = compressed(0.18, FINE_MV)
 _FLAT_T_SHARE, _FLAT_T_MV, _FLAT_T_SOFTNESS = 0.12, 0.1, 0.12
 _ST_POINTS, _T_POINTS, _T_END_POINTS = slice(5, 8), slice(8, None), slice(-3, None)
 _WIDE_S, _BLOCK_S, _LATE_R_S = 0.125, 0.115, 0.052
@@ -64,7 +65,7 @@ def lead_measures(beat: MedianBeat) -> dict[str, np.ndarray]:
     upward = np.square(np.maximum(qrs, 0)) + 1e-5
     early = beat.level(onset_s + 0.008, onset_s + 0.032)
     return {
-        "q_area": np.arcsinh(q_wave.sum(axis=1) * times[1] / height / 0.002),
+        "q_area": np.arcsinh(q_wave.sum(axis=1) * times[1] / height / _LINEAR_Q_AREA_S),
         "q_depth_share": np.sqrt(q_wave.max(axis=1) / height),
         "q_length": np.minimum(np.minimum(q_wave / _CLEAR_Q_MV, 1).sum(axis=1) * times[1], _LONGEST_Q_S),
         "qrs_onset_level": compressed(beat.level(onset_s + 0.012, onset_s + 0.012)),
@@ -121,7 +122,7 @@ def lead_inputs(beat: MedianBeat, measures: dict[str, np.ndarray]) -> dict[str, 
         "left_bundle_pattern": above(beat.qrs_s, _BLOCK_S, 0.015)
         * above(-named["last_qrs V1"], 0, 1)
         * above(named["r_time V6"], _LATE_R_S, 0.012),
-        "poor_r_progression": 1 - above(measures["first_r"][rows("V2 V3")].min(), 2, 1),
+        "poor_r_progression": 1 - above(measures["first_r"][rows("V2 V3")].min(), _POOR_R, 1),
     }
 
 
