@@ -16,6 +16,7 @@ from ecgpipe.analysis.reading import Reading, shipped
 from ecgpipe.analysis.result import Analysis
 from ecgpipe.analysis.stretches import read_stretches
 from ecgpipe.beats.matching import outside
+from ecgpipe.beats.pan_tompkins import checked_lead
 from ecgpipe.beats.quality import merge_spans
 from ecgpipe.errors import InputError
 from ecgpipe.features.arrays import as_recording
@@ -26,6 +27,7 @@ from ecgpipe.records.recording import Recording
 
 _DIAGNOSED_S = 30  # Of a longer recording, the twelve-lead model reads this much.
 _VERY_FAST = 180  # Beats a minute. The rhythm model has seen hardly any steady rhythm that is faster.
+_SHORTEST_RHYTHM_S = 8
 _DIGITS = 4
 
 
@@ -61,7 +63,7 @@ def _as_ventricular(prediction: Prediction, spans_s: list[list[float]]) -> Predi
 def _rhythm(reading: Reading, findings: list[Finding]) -> dict[str, Any] | None:
     """The rhythm model knows no pauses or ventricular episodes, so the findings overrule it."""
     classes = shipped("rhythm").classes
-    if not len(reading.rhythm):
+    if len(reading.rhythm) < _SHORTEST_RHYTHM_S:
         return None
     normal, fibrillation, other = (classes.index(name) for name in ("normal", ATRIAL, "other"))
     probabilities, instead_of_normal = reading.rhythm.copy(), normal
@@ -142,6 +144,7 @@ def analyse_recording(
     episodes: EpisodeModels | None = None,
 ) -> Analysis:
     """`model` labels the beats in place of the shipped one. The findings always come from the shipped models."""
+    checked_lead(recording.signal[0], recording.fs)
     fs, duration = float(recording.fs), recording.signal.shape[1] / recording.fs
     with one_blas_thread():
         asked = model.apply(recording, lead_chosen) if model else None

@@ -12,7 +12,7 @@ from ecgpipe.analysis.findings import MARKS
 from ecgpipe.analysis.folders import TABLE, assign_folders, is_result, set_aside
 from ecgpipe.analysis.predict import PAGE, PredictOptions, RecordingOutcome, predict_file
 from ecgpipe.output import as_text, write_csv
-from ecgpipe.parallel import Workers
+from ecgpipe.parallel import Workers, one_blas_thread
 from ecgpipe.records.folders import recordings_in
 
 _COPIED = (
@@ -63,7 +63,8 @@ def predict_all(
     if len(work) == 1:
         options, jobs = replace(options, jobs=jobs), 1
     jobs = min(effective_n_jobs(jobs), max(len(work), 1))
-    with Workers(options, jobs, cluster=False, processes=len(work) >= _FILES_FOR_PROCESSES) as workers:
+    processes = len(work) >= _FILES_FOR_PROCESSES
+    with one_blas_thread(), Workers(options, jobs, cluster=False, processes=processes) as workers:
         for outcomes in workers.stream(predict_file, work):
             yield from outcomes
 

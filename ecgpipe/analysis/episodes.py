@@ -45,7 +45,7 @@ class Rule:
         return spans[sure >= np.maximum(self.sure_s, self.sure_share * np.diff(spans)[:, 0])]
 
 
-RULES = {VENTRICULAR: Rule(0.5, 0.85, 3, 0.3), ATRIAL: Rule(0.25, 0.55, 5, 0.3)}
+RULES = {VENTRICULAR: Rule(0.5, 0.85, 3, 0.3), ATRIAL: Rule(0.25, 0.5, 5, 0.3)}
 
 
 def atrial_windows(seconds: int, length: int = ATRIAL_WINDOW_S, hop: int = _ATRIAL_HOP_S) -> np.ndarray:

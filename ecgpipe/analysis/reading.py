@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ecgpipe.analysis.episodes import FOLDER, RULES, VENTRICULAR, EpisodeModels
+from ecgpipe.analysis.episodes import ATRIAL, FOLDER, RULES, VENTRICULAR, EpisodeModels
 from ecgpipe.analysis.model import Model, load_model
 from ecgpipe.analysis.ventricular import checked_against_beats
 from ecgpipe.beats.hum import leads_without_hum
+from ecgpipe.beats.matching import outside
 from ecgpipe.beats.pauses import find_pauses
 from ecgpipe.beats.quality import merge_spans
 from ecgpipe.beats.too_fast import too_fast_spans
@@ -19,8 +20,12 @@ from ecgpipe.features.qrs_width import qrs_durations
 from ecgpipe.features.record_inputs import window_features
 from ecgpipe.features.strip.inputs import LONGEST_STRIP_S, STRIP_S
 
+SHORTEST_LOSS_S = 5  # A lead counts as lost where it is unreadable for this long.
 _FEWEST_BEATS_FOR_WIDTH = 4
 _MOSTLY_VENTRICULAR = 0.75  # Then those beats are the usual ones, as in pacing.
+_RHYTHM_MODEL_WEIGHT = (
+    0.3  # Its share in the probability of atrial fibrillation. It halves the false episodes.
+)
 _SAME_BEAT_S = 0.1
 _LAST_SAMPLE = 2**62
 
@@ -130,6 +135,7 @@ def _also_unreadable(found: Found, spans: np.ndarray) -> Found:
     return replace(found, unreadable=merge_spans(np.vstack([found.unreadable, spans]), found.signal.shape[1]))
 
 
+@np.errstate(all="ignore")  # Absurd samples overflow, and the beats near them are unreadable anyway.
 def read_lead(found: Found, every_lead: np.ndarray, models: EpisodeModels) -> Reading:
     """`found` holds one lead. The QRS complex is measured in `every_lead`, which is the same stretch of them all."""
     fs, lead, beat_model = found.fs, found.signal[0], shipped("arrhythmia")
@@ -155,5 +161,10 @@ def read_lead(found: Found, every_lead: np.ndarray, models: EpisodeModels) -> Re
     ventricular = probabilities.argmax(axis=1) == beat_model.classes.index("V")
     by_window = _rhythm(found, windows), _usual_widths(leads, calm, ventricular, windows)
     rhythm, widths = (values.repeat(np.diff(edges_s), axis=0) for values in by_window)
+    second_opinion = rhythm[:, shipped("rhythm").classes.index(ATRIAL)]
+    episodes[:, 1] += _RHYTHM_MODEL_WEIGHT * (second_opinion - episodes[:, 1]) * (episodes[:, 1] > 0)
+    if count > 1:  # A window that is partly lost is judged by the rest, which says nothing of that part.
+        lost = found.unreadable[np.diff(found.unreadable)[:, 0] >= SHORTEST_LOSS_S * fs]
+        rhythm[~outside((np.arange(seconds) + 0.5) * fs, lost)] = np.equal(shipped("rhythm").classes, "noisy")
     spans = found.unreadable, too_fast, pauses[:, :2], pauses[pauses[:, 2] > 0, :2]
     return Reading(fs, 0, found.peaks, probabilities, conducted, episodes, rhythm, widths, *spans)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecgpipe.analysis.episodes import EpisodeModels
-from ecgpipe.analysis.reading import Reading, joined, read_lead, shipped
+from ecgpipe.analysis.reading import SHORTEST_LOSS_S, Reading, joined, read_lead, shipped
 from ecgpipe.beats.pauses import find_pauses
 from ecgpipe.beats.quality import merge_spans
 from ecgpipe.features.found import find_beats, find_in_recording
@@ -17,7 +17,6 @@ from ecgpipe.records.recording import Recording
 _PIECE_S = 7200
 _CONTEXT_S = 30
 
-_SHORTEST_LOSS_S = 5
 _MOST_LOSSES, _MOST_OTHER_LEADS = 60, 3  # For each piece.
 _USABLE_BELOW = 0.3  # The share of a lost stretch that may be unreadable in the lead that stands in.
 
@@ -48,7 +47,7 @@ def _stand_in(
 
 def _mended(own: Reading, recording: Recording, row: int, models: EpisodeModels) -> Reading:
     """Takes the lead's long unreadable stretches and its pauses from other leads, where those go on beating."""
-    long = np.diff(own.unreadable)[:, 0] >= _SHORTEST_LOSS_S * own.fs
+    long = np.diff(own.unreadable)[:, 0] >= SHORTEST_LOSS_S * own.fs
     lost = np.vstack([own.unreadable[long], own.pauses])
     lost = lost[np.argsort(-np.diff(lost)[:, 0], kind="stable")[:_MOST_LOSSES]]
     rows = [other for other in range(len(recording.leads)) if other != row][:_MOST_OTHER_LEADS]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ecgpipe.beats.windows import cut, energy
 from ecgpipe.features.found import Found
-from ecgpipe.features.oscillation import RATE
+from ecgpipe.features.oscillation import LARGEST_SIZE, RATE, usual_size
 from ecgpipe.features.rhythm import clean_intervals
 from ecgpipe.jit import kernel
 
@@ -75,8 +75,8 @@ def atrial_features(found: Found, slopes: np.ndarray, windows: np.ndarray) -> np
     if len(peaks) <= FEWEST_INTERVALS:
         return features
     beats = np.diff(cut(found.signal[:1], found.fs, peaks, _SPAN_S, _LENGTH, _CUTOFF_HZ)[:, 0])
-    scale = np.abs(beats).max() + np.float32(_TINY)
-    beats /= scale
+    scale = usual_size(beats)
+    beats = np.clip(beats / scale, -LARGEST_SIZE, LARGEST_SIZE)
     sizes = np.sqrt(energy(beats[:, _QRS]))
     seconds = np.diff(peaks) / found.fs
     known = clean_intervals(peaks, found.unreadable) & (seconds < _LONGEST_INTERVAL_S)

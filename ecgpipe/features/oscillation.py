@@ -20,6 +20,7 @@ _SLOWEST_PERIOD = 32  # A wide rhythm below 120 a minute is more often conducted
 _NEARLY_BEST = 0.85  # The first repetition that is this good is the period, and later ones are its multiples.
 _SHAPE_LAGS = (2, 4, 6, 9, 12)
 _TINY = 1e-30
+LARGEST_SIZE = 1e4  # Times the usual size. Clipping there keeps the sums within float32.
 
 _WAVES = ("wave", "slope", "bend")
 _SUMS = ("root", "size", "square", "cube", "fourth")
@@ -53,14 +54,19 @@ def slopes_by_second(lead: np.ndarray, fs: float) -> np.ndarray:
     return np.diff(cut(lead[None], fs, starts, (0.0, 1.0), RATE + 1, _CUTOFF_HZ)[:, 0])
 
 
+def usual_size(rows: np.ndarray) -> np.float32:
+    """The median over the rows that are not flat of their largest size. One absurd sample does not move it."""
+    sizes = np.abs(rows).max(axis=1)
+    sizes = np.sort(sizes[sizes > 0])
+    return sizes[len(sizes) // 2] if len(sizes) else np.float32(1)
+
+
 def oscillation_features(slopes: np.ndarray) -> np.ndarray:
     """float32 (seconds, NAMES) from `slopes_by_second`. The row of a flat or missing second is NaN."""
-    seconds, slope = len(slopes), slopes.ravel()
-    largest = np.abs(slope).max(initial=0)
-    if not 0 < largest < np.inf:
-        return np.full((seconds, len(NAMES)), np.nan, np.float32)
+    seconds, slope = len(slopes), slopes.ravel() / usual_size(slopes)
+    np.clip(slope, -LARGEST_SIZE, LARGEST_SIZE, out=slope)
     waves = np.zeros((len(_WAVES) + 1, len(slope) + _LAGS), np.float32)
-    _filter(slope / largest, waves)
+    _filter(slope, waves)
     sums, lagged = np.empty((seconds, len(_WAVES), len(_SUMS))), np.empty((seconds, 2, _LAGS), np.float32)
     _sum_each_second(waves, sums, lagged)
     measures = np.empty((seconds, len(_REACHES_S), _COUNT), np.float32)

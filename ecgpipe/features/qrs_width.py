@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecgpipe.beats.windows import TINY, cut, energy, median
+from ecgpipe.beats.windows import cut, energy, median
 from ecgpipe.jit import kernel
 
 _RATE = 250
@@ -25,13 +25,12 @@ def qrs_durations(signal: np.ndarray, fs: float, peaks: np.ndarray, groups: np.n
     shares = (np.arange(_SAMPLED_BEATS) + 0.5) / _SAMPLED_BEATS
     sampled = peaks[groups[:, :1] + (shares * np.diff(groups)).astype(int)]
     beats = cut(signal, fs, sampled.ravel(), _SPAN_S, _LENGTH, _CUTOFF_HZ)
-    slopes = np.gradient(beats, axis=2).reshape(*sampled.shape, len(signal), _LENGTH)
-    slopes /= np.abs(slopes).max() + TINY
+    slopes = np.gradient(beats.astype(np.float64), axis=2).reshape(*sampled.shape, len(signal), _LENGTH)
     usual = median(slopes, axis=1)
     # The median of noisy beats keeps little of their energy. Such a lead is left out.
     clean = energy(usual) > _CLEAN_LEAD * median(energy(slopes), axis=1)
     usual *= clean[..., None]
-    steepness = np.sqrt(np.square(usual, dtype=np.float64).sum(axis=1))
+    steepness = np.sqrt(np.square(usual).sum(axis=1))
     widths = _widths(steepness, np.sort(steepness, axis=1)[:, _LENGTH // 4])
     return np.where(usual.any(axis=(1, 2)), widths / _RATE, np.nan)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ecgpipe import analyse, load_model
+from ecgpipe import InputError, analyse, load_model
 from ecgpipe.analysis import stretches
 from ecgpipe.analysis.episodes import Rule
 from ecgpipe.analysis.findings import rhythm_marks
@@ -66,6 +66,7 @@ def test_fibrillation_with_no_beats_is_a_finding_and_noise_is_none():
 def test_a_short_episode_keeps_a_long_recording_from_being_called_normal():
     signal = sinus(300)[0].signal[0]
     signal[100 * FS : 115 * FS] = fibrillation(15)
+    signal[200 * FS] = 1e25  # One absurd sample must not hide it.
     analysis = analyse(signal, FS)
     assert span(analysis, VENTRICULAR) == pytest.approx((100, 115), abs=2)
     assert analysis.summary["rhythm"]["label"] != "normal"
@@ -192,3 +193,9 @@ def test_other_patients_beats_repeated_are_ventricular_only_if_they_are_wide(mir
         assert (VENTRICULAR in kinds(analysis)) == (symbol == "V")
         if symbol == "V":
             assert set(analysis.beats["label"][analysis.beats["time_s"] > 30.5]) == {"V"}
+
+
+@pytest.mark.parametrize("fs", [0, -1, 10, float("nan"), "250", None])
+def test_a_bad_rate_is_refused(fs):
+    with pytest.raises(InputError, match="sampling rate"):
+        analyse(np.zeros(1000), fs)
