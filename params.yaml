@@ -69,9 +69,9 @@ studies:
       otherwise: other
       subgroups: {other_disease: [STTC, CD, HYP], bundle_branch_block: [CLBBB, CRBBB], left_bundle_branch_block: CLBBB}
     leads: [I, II, III, aVR, aVL, aVF, V1, V2, V3, V4, V5, V6]
-    representation: [twelve_lead]
+    representation: [waves, twelve_lead]
     window_s: [-0.3, 0.5]
-    beats_per_record: 1 # all beats of a record have the same twelve_lead inputs, and copies make learners overfit
+    beats_per_record: 3 # a record's beats are much alike, and more of them only make learners overfit
     max_inputs: null
     balance: 0.5
     split: {by: patient, validation: 0.2, seed: 0} # folds 9 and 10 test
