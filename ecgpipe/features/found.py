@@ -20,6 +20,7 @@ from ecgpipe.features.standard_leads import derived_rows, take_leads
 from ecgpipe.records.channels import find_lead, is_lead_name
 from ecgpipe.records.recording import Recording
 
+_LARGEST_VALUE = 1e15  # Squares of larger values overflow in the inputs.
 _POOR_LEAD = 0.1  # Other leads are tried if a lead's fault is above this,
 _FAR_BETTER = 0.6  # and one is taken if its own fault is below this share of that.
 _SAMPLED_BEATS, _COMPARED_BEATS = 64, 3
@@ -79,6 +80,10 @@ def find_beats(signal: np.ndarray, fs: float, preprocessing: Preprocessing) -> F
     """`signal` holds the model's own leads, in its order. Where any of them is unreadable, all are."""
     signal = leads_without_hum(signal, fs)
     peaks, spans = _detect(signal, fs, preprocessing.detection_row)
+    if np.count_nonzero(np.abs(signal[:, peaks]) > _LARGEST_VALUE) > len(peaks) / 2:
+        raise InputError(
+            f"Its values are above {_LARGEST_VALUE:.0e}, which no ECG is in any unit. Scale them down."
+        )
     lost = [row for row, own in enumerate(spans) if not outside(peaks, own).any()]
     if 0 < len(lost) < len(signal):
         # A small lead may be too noisy to read by itself, and still show the beats that the others found.
