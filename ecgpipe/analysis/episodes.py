@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ecgpipe.beats.quality import runs
+from ecgpipe.beats.sliding import runs
 from ecgpipe.errors import InputError
 from ecgpipe.features import atrial, oscillation
 from ecgpipe.features.found import Found

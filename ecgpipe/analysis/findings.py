@@ -12,7 +12,7 @@ from ecgpipe.analysis.reading import Reading
 from ecgpipe.analysis.ventricular import EDGE_S
 from ecgpipe.beats.matching import outside
 from ecgpipe.beats.pauses import SHORTEST_PAUSE_S
-from ecgpipe.beats.quality import runs
+from ecgpipe.beats.sliding import runs
 
 Finding = dict[str, Any]
 PAUSE, TACHYCARDIA, BRADYCARDIA, WIDE_QRS = "pause", "tachycardia", "bradycardia", "wide_qrs"

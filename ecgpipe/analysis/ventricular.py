@@ -4,7 +4,7 @@ import numpy as np
 
 from ecgpipe.analysis.episodes import RULES, VENTRICULAR
 from ecgpipe.beats.matching import outside
-from ecgpipe.beats.quality import runs
+from ecgpipe.beats.sliding import runs
 from ecgpipe.beats.windows import cut, detrended, median
 from ecgpipe.features.dominant import unlikeness
 from ecgpipe.features.found import Found
