@@ -28,10 +28,6 @@ _AXIS_TURNS_FROM, _QRS_SIZE_SPREAD = 0.9, 0.3  # The wider a complex, the furthe
 _T_PEAK, _T_SAMPLES, _T_DISCORDANCE = at(0.28), 18, (0.3, 1.3)
 _F_WAVE_SIZE, _F_WAVE_HZ, _F_WAVE_WIDTH_HZ = (0.03, 0.35), (4.0, 8.0), (0.3, 2.5)
 
-_NOISY_SHARE, _NOISE_SIZE, _NOISE_WIDTH_HZ = 0.4, (0.005, 0.07), (2.0, 20.0)
-_SWELL, _SWELL_WIDTH_HZ, _QUIETER = 0.8, 0.3, 0.5
-_BREATHING_DEPTH, _BREATHING_HZ = (0.0, 0.25), 0.25
-
 
 @dataclass(frozen=True)
 class Replay:
@@ -111,12 +107,6 @@ def _splice(beats: np.ndarray, script: Script, p_wave: np.ndarray, rng: np.rando
         size = np.ptp(p_wave, axis=1, keepdims=True) * rng.uniform(*_F_WAVE_SIZE)
         waves = _band_noise(signal.shape, rng.uniform(*_F_WAVE_HZ), rng.uniform(*_F_WAVE_WIDTH_HZ), rng)
         signal += size * np.interp(np.arange(signal.shape[1]), starts, script.fibrillating) * waves
-    if rng.random() < _NOISY_SHARE:
-        size = np.ptp(median(beats), axis=1, keepdims=True) * rng.uniform(*_NOISE_SIZE)
-        swell = np.exp(_SWELL * _band_noise(signal.shape, 0, _SWELL_WIDTH_HZ, rng) - _QUIETER)
-        signal += size * swell * _band_noise(signal.shape, 0, rng.uniform(*_NOISE_WIDTH_HZ), rng)
-        breathing = _band_noise(signal.shape, _BREATHING_HZ, _SWELL_WIDTH_HZ, rng)
-        signal *= np.exp(rng.uniform(*_BREATHING_DEPTH) * breathing)
     return Replay(signal, starts + at(0), script.kinds)
 
 
