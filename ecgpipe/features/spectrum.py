@@ -15,6 +15,7 @@ from ecgpipe.features.dominant import RATE
 _HIGH_EDGES_HZ = (15, 25, 35, 45, 55, 65, 80, 100, 125)
 _STRETCHES = {"qrs": ((-0.1, 0.1), (0, *_HIGH_EDGES_HZ)), "st_t": ((0.12, 0.52), (0, 4, 8, *_HIGH_EDGES_HZ))}
 _FLOOR = 1e-8
+_NEARBY_BEATS, _QUANTILE = 20, 0.4  # Noise only adds power, so a value below the median is the steadier.
 
 
 def spectrum_features(signal: np.ndarray, fs: float, peaks: np.ndarray) -> dict[str, np.ndarray]:
@@ -26,6 +27,6 @@ def spectrum_features(signal: np.ndarray, fs: float, peaks: np.ndarray) -> dict[
         for low, high in pairwise(edges):
             level = np.log(power[..., low:high].mean(axis=2) + _FLOOR)
             named[f"{name}_{low}_to_{high}_hz"] = np.column_stack(
-                [local_quantiles(lead, 20, 0.4)[0] for lead in level.T]
+                [local_quantiles(lead, _NEARBY_BEATS, _QUANTILE)[0] for lead in level.T]
             )
     return named
