@@ -109,7 +109,7 @@ def _diagnosis(
         return None, "The twelve leads cannot be judged during a ventricular tachyarrhythmia."
     model = shipped("diagnosis")
     try:
-        prediction = model.apply(recording) if recording.signal.size else None
+        prediction = model.apply(recording.in_memory()) if recording.signal.size else None
     except InputError as error:
         return None, str(error)
     if prediction is None or prediction.record_probabilities is None or not prediction.found.readable.any():
@@ -144,10 +144,10 @@ def analyse_recording(
     episodes: EpisodeModels | None = None,
 ) -> Analysis:
     """`model` labels the beats in place of the shipped one. The findings always come from the shipped models."""
-    checked_lead(recording.signal[0], recording.fs)
+    checked_lead(recording.signal[:1, :1], recording.fs)
     fs, duration = float(recording.fs), recording.signal.shape[1] / recording.fs
     with one_blas_thread():
-        asked = model.apply(recording, lead_chosen) if model else None
+        asked = model.apply(recording.in_memory(), lead_chosen) if model else None
         reading, lead = read_stretches(recording, episodes or episode_models(), jobs)
         found = Found(recording.signal, fs, reading.peaks, reading.unreadable)
         reading.probabilities[~found.readable] = np.nan

@@ -20,6 +20,7 @@ _EARLIER = "earlier"
 _STAMP = (
     ".input"  # Its three lines are digests of the input's path, of that file, and of the options and signals.
 )
+_SAMPLES_AT_ONCE = 1 << 20
 _COMPRESSED = (".gz", ".bz2", ".xz")
 
 
@@ -67,8 +68,9 @@ def stamp(file: Path, recordings: list[Recording], options: dict[str, Any]) -> l
             with source.open("rb") as data:
                 content = hashlib.file_digest(data, "sha256").hexdigest()
     read = hashlib.sha256(json.dumps(options).encode())
-    for lead in (lead for recording in recordings for lead in recording.signal):
-        read.update(np.ascontiguousarray(lead).data)
+    for signal in (recording.signal for recording in recordings):
+        for start in range(0, signal.shape[1], _SAMPLES_AT_ONCE):
+            read.update(np.ascontiguousarray(signal[:, start : start + _SAMPLES_AT_ONCE]).data)
     return [_owner(source), content, read.hexdigest()]
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ecgpipe.analysis.findings import MARKS, PAUSE, TACHYCARDIA, WIDE_QRS, Finding
+from ecgpipe.analysis.page_words import lasting
 
 NO_ECG = "no readable ECG"
 _NAMES = {"atrial_fibrillation": "atrial fibrillation or flutter", WIDE_QRS: "wide QRS"}
@@ -22,13 +23,6 @@ LIKELY_FROM = 0.5
 _MUCH_UNREADABLE = 0.1
 
 
-def _duration(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
-
-
 def _phrase(kind: str, own: list[Finding]) -> str:
     lengths = [finding["end_s"] - finding["start_s"] for finding in own]
     if kind == PAUSE:
@@ -42,7 +36,7 @@ def _phrase(kind: str, own: list[Finding]) -> str:
         name += " too fast to count"
     elif rates:
         name += f" at {max(rates) if kind == TACHYCARDIA else min(rates):.0f} a minute"
-    return f"{name} for {_duration(sum(lengths))}" + f" in {len(own):,} episodes" * (len(own) > 1)
+    return f"{name} for {lasting(round(sum(lengths)))}" + f" in {len(own):,} episodes" * (len(own) > 1)
 
 
 def holds_no_ecg(summary: dict[str, Any]) -> bool:

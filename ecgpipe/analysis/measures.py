@@ -8,7 +8,7 @@ import numpy as np
 
 from ecgpipe.analysis.model import UNREADABLE
 from ecgpipe.beats.pauses import SHORTEST_PAUSE_S
-from ecgpipe.beats.quality import runs
+from ecgpipe.beats.sliding import runs
 from ecgpipe.features.rhythm import clean_intervals
 
 RATE_WINDOW_S = 10

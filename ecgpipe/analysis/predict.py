@@ -102,11 +102,14 @@ def _analysed(recording: Recording, options: PredictOptions) -> Analysis:
 def predict_file(options: PredictOptions, job: tuple[Path, Path]) -> list[RecordingOutcome]:
     """An outcome for each recording in the file. `job` is the file and its folder. A failure is an outcome too."""
     (file, folder), outcomes, note = job, [], None
+    settings = {**options.given, "shipped": _shipped_models()}
     try:
-        recordings = read_recordings(file, options.fs, options.unit, options.lead)
+        recordings = read_recordings(file, options.fs, options.unit, options.lead, leave_on_disk=True)
+        with about(file):  # A signal that was left on disk is read here for the first time.
+            own_stamp = stamp(file, recordings, settings)
     except _FAILURES as error:
         recordings, outcomes = [], [RecordingOutcome(file, error=describe(error))]
-    own_stamp = stamp(file, recordings, {**options.given, "shipped": _shipped_models()})
+        own_stamp = stamp(file, [], settings)
     several = len(recordings) > 1
     for number, recording in enumerate(recordings, 1):
         own, place = (folder / str(number), number) if several else (folder, None)

@@ -80,7 +80,7 @@ def read_stretches(recording: Recording, models: EpisodeModels, jobs: int) -> tu
     """The reading of the whole recording, and the name of the lead that gave most of it."""
     pieces = round(recording.signal.shape[1] / recording.fs / _PIECE_S)
     if pieces <= 1:
-        return _read_whole(recording, models)
+        return _read_whole(recording.in_memory(), models)
     starts = range(0, pieces * _PIECE_S, _PIECE_S)
     with Workers((recording, models), jobs, cluster=False) as workers:
         readings, leads = zip(

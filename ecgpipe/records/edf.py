@@ -11,6 +11,7 @@ from ecgpipe.errors import InputError
 from ecgpipe.records.channels import Channel, choose_channels, scale_of
 from ecgpipe.records.limits import check_gaps, check_rate, check_size
 from ecgpipe.records.messages import failing_as
+from ecgpipe.records.on_disk import LONG_FROM, on_disk
 from ecgpipe.records.recording import Options, Recording
 from ecgpipe.records.samples import stretch
 
@@ -119,13 +120,27 @@ def read_edf(path: Path, options: Options) -> Recording:
         check_gaps(len(records) * width, onsets[-1] - starts[-1], len(chosen))
         starts += np.maximum.accumulate(np.rint(onsets - starts).astype(np.int64))
 
-    signal = np.full((len(chosen), starts[-1] + width), np.nan, np.float32)
     scales = [scale_of(channels[i], options.unit) for i in chosen]
     step = max(1, _BYTES_AT_ONCE // records.shape[1])
-    for first in range(0, len(records), step):
-        sources, places = _decode(header, records[first : first + step]).signals, starts[first : first + step]
-        for row, i, scale in zip(signal, chosen, scales, strict=True):
-            with failing_as(_DAMAGED):
-                values = stretch(sources[i].data, len(places) * width) * (scale or 1.0)
-                sliding_window_view(row, width, writeable=True)[places] = values.reshape(-1, width)
+
+    def read(start: int, stop: int) -> np.ndarray:
+        first, end = np.searchsorted(starts, [start - width + 1, stop])
+        offset = min(start, starts[first])
+        signal = np.full((len(chosen), max(stop, starts[end - 1] + width) - offset), np.nan, np.float32)
+        for at in range(first, end, step):
+            places = starts[at : min(at + step, end)] - offset
+            # The file is mapped afresh, so that the pages that were read do not add up in memory.
+            # One more record is decoded, since a slower lead is interpolated towards it.
+            own = _header_and_records(path)[1][at : at + len(places) + 1]
+            sources = _decode(header, own).signals
+            for row, i, scale in zip(signal, chosen, scales, strict=True):
+                with failing_as(_DAMAGED):
+                    values = stretch(sources[i].data, len(own) * width).reshape(-1, width)[: len(places)]
+                    sliding_window_view(row, width, writeable=True)[places] = values * (scale or 1.0)
+        return signal[:, start - offset : stop - offset]
+
+    length = int(starts[-1] + width)
+    # A stretch can be read only in whole records, so a file of huge records is read once.
+    stays = options.leave_on_disk and len(chosen) * length >= LONG_FROM and step > 1
+    signal = on_disk((len(chosen), length), read) if stays else read(0, length)
     return Recording(signal, fs, tuple(channels[i].name for i in chosen), all(scales))

@@ -60,8 +60,12 @@ def read_recordings(
     unit: str | None = None,
     lead: str | None = None,
     default_unit: str | None = None,
+    leave_on_disk: bool = False,
 ) -> list[Recording]:
-    """As `read_recording`, for a file that may hold several recordings. They come in the file's order."""
+    """As `read_recording`, for a file that may hold several recordings. They come in the file's order.
+
+    With `leave_on_disk`, the signal of a long WFDB or EDF recording may be an `OnDisk`.
+    """
     path = Path(path)
     with about(path):
         if fs is not None:
@@ -69,14 +73,16 @@ def read_recordings(
         scale_of(Channel(""), unit)
         default_scale = scale_of(Channel(""), default_unit)
         if _is_wfdb(path):
-            recordings = [read_wfdb(path, lead, unit)]
+            recordings = [read_wfdb(path, lead, unit, leave_on_disk)]
         else:
             with tempfile.TemporaryDirectory(prefix="ecgpipe-", ignore_cleanup_errors=True) as scratch:
-                recordings = read_file(path, Path(scratch), Options(fs, unit, lead))
+                recordings = read_file(path, Path(scratch), Options(fs, unit, lead, leave_on_disk))
+                if any(Path(scratch).iterdir()):  # What was unpacked there is about to be deleted.
+                    recordings = [recording.in_memory() for recording in recordings]
         for recording in recordings:
             check_same_rate(recording.fs, fs)
         return [
-            replace(recording, signal=recording.signal * default_scale, in_millivolts=True)
+            replace(recording, signal=recording.signal[:, :] * default_scale, in_millivolts=True)
             if default_scale and not recording.in_millivolts
             else recording
             for recording in recordings

@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,10 @@ class Recording:
     in_millivolts: bool
     """False when the file states no unit of voltage: the values are then on an unknown scale."""
 
+    def in_memory(self) -> "Recording":
+        """With a real array as its signal, also if it was read with `leave_on_disk`."""
+        return replace(self, signal=np.asarray(self.signal))
+
 
 @dataclass(frozen=True)
 class Options:
@@ -25,6 +29,8 @@ class Options:
     fs: float | None = None
     unit: str | None = None
     lead: str | None = None
+    leave_on_disk: bool = False
+    """Whether a reader may give a long signal as an `OnDisk`."""
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,11 @@ from ecgpipe.records.annotations import BEAT_CODES, ends_properly, write_annotat
 from ecgpipe.records.channels import Channel, choose_channels, scale_of
 from ecgpipe.records.limits import check_gaps, check_rate, check_size
 from ecgpipe.records.messages import about, failing_as
+from ecgpipe.records.on_disk import LONG_FROM, on_disk
 from ecgpipe.records.recording import Recording, ReferenceBeats
 from ecgpipe.records.samples import stretch
 from ecgpipe.records.wfdb_header import read_header, standard_form
+from ecgpipe.records.wfdb_plain import DEFAULT_GAIN, PlainHeader, plain_values
 
 __all__ = ["header_of", "read_reference_beats", "read_wfdb", "wfdb_parts", "write_annotations"]
 
@@ -31,7 +33,6 @@ _BITS = {
     "310": 32 / 3,
     "311": 32 / 3,
 }
-_DEFAULT_GAIN = 200
 _VALUES_AT_ONCE = 4_000_000
 
 
@@ -99,15 +100,42 @@ def _frames_on_disk(path: Path, header: Any, wanted: list[int]) -> int:
 
 def _blocks(path: Path, header: Any, wanted: list[int], frames: int) -> Iterator[tuple[int, int, Any]]:
     """The first frame, the end and the values of each block of the `wanted` signals."""
+    step = max(1, _VALUES_AT_ONCE // sum(signal.samples_per_frame or 1 for signal in header.signals))
+    edges = [(start, min(start + step, frames)) for start in range(0, frames, step)]
+    if isinstance(header, PlainHeader):
+        yield from ((*edge, plain_values(path, header, wanted, *edge)) for edge in edges)
+        return
     import wfdb
 
-    step = max(1, _VALUES_AT_ONCE // sum(signal.samples_per_frame or 1 for signal in header.signals))
     with standard_form(path, {header.signals[i].file_name for i in wanted}) as source:
-        for start in range(0, frames, step):
-            stop = min(start + step, frames)
+        for start, stop in edges:
             with failing_as(f"The signals of {path.name} are cut off, damaged or in an unknown format."):
                 block = wfdb.read_record(source, layout="expanded", start=start, stop=stop, channels=wanted)
             yield start, stop, block.signals.values
+
+
+def _checked_blocks(
+    path: Path, header: Any, wanted: list[int], frames: int
+) -> Iterator[tuple[int, int, Any]]:
+    """As `_blocks`. After the last one, it raises InputError if a checksum is wrong."""
+    if not all(1e-20 < abs(header.signals[i].adc_gain or DEFAULT_GAIN) < 1e20 for i in wanted):
+        raise InputError(f"{path.name} is damaged: it gives an impossible gain.")
+    sums = dict.fromkeys(wanted, 0.0)
+    for start, stop, block in _blocks(path, header, wanted, frames):
+        for i, values in zip(wanted, block, strict=True):
+            signal = header.signals[i]
+            baseline = (signal.adc_zero or 0) if signal.baseline is None else signal.baseline
+            sums[i] += np.rint(values.sum() * (signal.adc_gain or DEFAULT_GAIN)) + baseline * len(values)
+        yield start, stop, block
+    for i, total in sums.items():
+        signal = header.signals[i]
+        # Many writers put 0 for no checksum. Missing samples and skew leave the stored sum unknown.
+        known = signal.checksum and header.n_frames == frames and not signal.skew and np.isfinite(total)
+        if known and (total - signal.checksum) % 65536:
+            raise InputError(
+                f"{signal.file_name} is damaged: lead {_channels(header)[i].name} does not match the checksum "
+                f"in {path.name}. Copy it again or, if it was edited on purpose, set that checksum to 0."
+            )
 
 
 def _read_segment(
@@ -115,33 +143,31 @@ def _read_segment(
 ) -> None:
     """Fill each row of `wanted` from the signal that is its key."""
     channels = _channels(header)
-    if not all(1e-20 < abs(header.signals[i].adc_gain or _DEFAULT_GAIN) < 1e20 for i in wanted):
-        raise InputError(f"{path.name} is damaged: it gives an impossible gain.")
-    sums = dict.fromkeys(wanted, 0.0)
-    for start, stop, block in _blocks(path, header, list(wanted), frames):
+    for start, stop, block in _checked_blocks(path, header, list(wanted), frames):
         for (i, row), values in zip(wanted.items(), block, strict=True):
-            signal, per_frame = header.signals[i], len(row) // frames
-            gain = signal.adc_gain or _DEFAULT_GAIN
-            baseline = (signal.adc_zero or 0) if signal.baseline is None else signal.baseline
-            sums[i] += np.rint(values.sum() * gain) + baseline * len(values)
+            per_frame = len(row) // frames
             values = stretch(values, (stop - start) * per_frame)
             row[start * per_frame : stop * per_frame] = values * (scale_of(channels[i], unit) or 1.0)
-    for i, total in sums.items():
-        signal = header.signals[i]
-        # Many writers put 0 for no checksum. Missing samples and skew leave the stored sum unknown.
-        known = signal.checksum and header.n_frames == frames and not signal.skew and np.isfinite(total)
-        if known and (total - signal.checksum) % 65536:
-            raise InputError(
-                f"{signal.file_name} is damaged: lead {channels[i].name} does not match the checksum in "
-                f"{path.name}. Copy it again or, if it was edited on purpose, set that checksum to 0."
-            )
+
+
+def _left_on_disk(path: Path, header: PlainHeader, wanted: list[int], unit: str | None) -> np.ndarray:
+    for _ in _checked_blocks(path, header, wanted, header.n_frames):
+        pass
+    scales = [[scale_of(_channels(header)[i], unit) or 1.0] for i in wanted]
+    shape = len(wanted), header.n_frames
+    return on_disk(shape, lambda start, stop: plain_values(path, header, wanted, start, stop) * scales)
 
 
 def _samples_per_frame(layout: Any, chosen: list[int]) -> int:
     return max(layout.signals[i].samples_per_frame or 1 for i in chosen)
 
 
-def read_wfdb(path: str | os.PathLike[str], lead: str | None = None, unit: str | None = None) -> Recording:
+def read_wfdb(
+    path: str | os.PathLike[str],
+    lead: str | None = None,
+    unit: str | None = None,
+    leave_on_disk: bool = False,
+) -> Recording:
     """The ECG leads of a record, or the channel called `lead`, at the rate of the fastest of them."""
     with about(Path(path)):
         path = header_of(path)
@@ -160,11 +186,14 @@ def read_wfdb(path: str | os.PathLike[str], lead: str | None = None, unit: str |
             absent = sum(segment.n_frames for segment in header.segments if segment.name == _ABSENT)
             check_gaps((frames - absent) * per_frame, absent * per_frame, len(chosen))
         check_size(frames * per_frame, len(chosen), "Its header claims")
-        signal = np.full((len(chosen), frames * per_frame), np.nan, np.float32)
-        if layout is header:
-            _read_segment(path, header, dict(zip(chosen, signal, strict=True)), frames, unit)
+        if leave_on_disk and isinstance(header, PlainHeader) and frames * len(chosen) >= LONG_FROM:
+            signal = _left_on_disk(path, header, chosen, unit)
         else:
-            _read_segments(path, header, dict(zip(chosen, names, strict=True)), signal, unit)
+            signal = np.full((len(chosen), frames * per_frame), np.nan, np.float32)
+            if layout is header:
+                _read_segment(path, header, dict(zip(chosen, signal, strict=True)), frames, unit)
+            else:
+                _read_segments(path, header, dict(zip(chosen, names, strict=True)), signal, unit)
         in_millivolts = all(scale_of(channels[i], unit) for i in chosen)
         return Recording(signal, float(header.fs * per_frame), tuple(names), in_millivolts)
 

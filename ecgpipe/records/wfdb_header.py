@@ -11,6 +11,7 @@ from typing import Any
 from ecgpipe.errors import InputError
 from ecgpipe.records.limits import MAX_HEADER_BYTES
 from ecgpipe.records.messages import failing_as
+from ecgpipe.records.wfdb_plain import plain_header
 
 _SEGMENT_LINE = re.compile(rb"\s*[^\s.]+\s+\d+\s*")
 _FOLDER = re.compile(rb"^\s*\S*[/\\]")
@@ -50,9 +51,7 @@ def standard_form(path: Path, signal_files: Collection[str] = ()) -> Iterator[Pa
 
 
 def read_header(path: Path) -> Any:
-    """wfdb's description of the header at `path`. Its comments may hold a patient's details."""
-    import wfdb
-
+    """A PlainHeader, or else wfdb's description of the header, whose comments may hold a patient's details."""
     if "::" in str(path):  # wfdb would take the path for a chain of URLs.
         raise InputError("wfdb cannot read from a path that holds '::'. Rename the folder or file.")
     size = path.stat().st_size
@@ -62,6 +61,10 @@ def read_header(path: Path) -> Any:
         raise InputError(
             f"{path.name} is too large for a WFDB header: the limit is {MAX_HEADER_BYTES:,} bytes."
         )
+    if plain := plain_header(_standard_text(path.read_bytes())):
+        return plain
+    import wfdb
+
     damaged = f"{path.name} is not a WFDB header, or it is cut off or damaged."
     with standard_form(path) as source, failing_as(damaged):
         header = wfdb.read_header(source)

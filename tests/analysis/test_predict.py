@@ -9,8 +9,10 @@ import wfdb
 from typer.testing import CliRunner
 
 from ecgpipe import InputError, load_model
+from ecgpipe.analysis import stretches
 from ecgpipe.beats.matching import match_beats
 from ecgpipe.cli import app
+from ecgpipe.records import wfdb_files
 from ecgpipe.records.simulate import Conditions, simulate
 from tests.analysis.signals import with_pause
 
@@ -45,6 +47,19 @@ def test_the_outputs_agree_with_each_other_and_with_python(tmp_path):
     assert summary["heart_rate_bpm"] == pytest.approx(60 * 250 / np.diff(REFERENCE.samples).mean(), abs=0.2)
     assert summary["class_counts"]["V"] == (REFERENCE.symbols == "V").sum()
     assert (folder / "report.html").read_text("utf-8").count("diagnosis") == 1
+
+
+@pytest.mark.parametrize("piece_s", [20, 7200])
+def test_a_recording_that_stays_on_disk_gives_the_same_files(tmp_path, monkeypatch, piece_s):
+    monkeypatch.setattr(stretches, "_PIECE_S", piece_s)
+    np.rint(SIGNAL * 200).astype("<i2").tofile(tmp_path / "r.dat")
+    (tmp_path / "r.hea").write_text(f"r 1 250 {len(SIGNAL)}\nr.dat 16 200/mV 16 0 0 0 0 II\n")
+    written = []
+    for long_from in (10**9, 1):
+        monkeypatch.setattr(wfdb_files, "LONG_FROM", long_from)
+        assert predict(tmp_path / "r.hea", "--out", tmp_path / str(long_from)).exit_code == 0
+        written.append({file.name: file.read_bytes() for file in (tmp_path / f"{long_from}/r").iterdir()})
+    assert written[0] == written[1]
 
 
 def test_a_bad_file_is_reported_and_the_rest_go_on(tmp_path):

@@ -1,10 +1,12 @@
+import gzip
+
 import edfio
 import numpy as np
 import pytest
 
 from ecgpipe.errors import InputError
 from ecgpipe.records import edf
-from ecgpipe.records.read import read_recording
+from ecgpipe.records.read import read_recording, read_recordings
 
 WAVE = np.sin(np.arange(2000) / 20)
 
@@ -45,6 +47,18 @@ def paused(data, last_onset):
     """The file as EDF+D, with its last record starting at another time."""
     new = b"+%b\x14\x14" % last_onset
     return data.replace(b"EDF+C", b"EDF+D").replace(b"+9\x14\x14".ljust(len(new), b"\0"), new)
+
+
+def test_a_long_file_stays_on_disk_unless_it_was_unpacked(path, monkeypatch):
+    monkeypatch.setattr(edf, "LONG_FROM", 1)
+    path.write_bytes(paused(path.read_bytes(), b"12"))
+    whole = read_recording(path).signal
+    (stored,) = read_recordings(path, leave_on_disk=True)
+    assert not isinstance(stored.signal, np.ndarray)
+    for start, stop in ((0, 200), (199, 601), (1700, 2500), (1900, 2000), (2599, 9999)):
+        np.testing.assert_array_equal(stored.signal[:, start:stop], whole[:, start:stop])
+    (packed := path.with_suffix(".edf.gz")).write_bytes(gzip.compress(path.read_bytes()))
+    np.testing.assert_array_equal(read_recordings(packed, leave_on_disk=True)[0].signal, whole)
 
 
 def test_a_pause_is_a_gap(path):
