@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -12,12 +13,12 @@ from ecgpipe.errors import InputError
 from ecgpipe.records.channels import fold
 from ecgpipe.records.limits import MAX_WHOLE_BYTES, check_bytes
 from ecgpipe.records.recording import Options, Recording
-from ecgpipe.records.text.cells import CLOCK, clock_seconds, to_number, unit_in
+from ecgpipe.records.text.cells import CLOCK, DAY_S, Column, Kind, clock_seconds, to_number, unit_in
 from ecgpipe.records.text.facts import RATE_KEY, Facts, read_facts
 from ecgpipe.records.text.header import names_time
-from ecgpipe.records.text.layout import Kind, Layout, as_line, is_blank, is_comment, split
+from ecgpipe.records.text.layout import Layout
+from ecgpipe.records.text.lines import decode, faulty_line, is_blank, is_comment, split
 from ecgpipe.records.text.table import read_columns
-from ecgpipe.records.text.timing import DAY_S
 
 _VALUE = r"(?:[-+\d.eE]++|nan|NaN|null)"
 # A cell that starts with a hundred numbers: in quotes or brackets, or else between semicolons or tabs.
@@ -31,15 +32,15 @@ _LABELLED = re.compile(
 )
 _FEWEST_ROWS = 50
 _USUAL_LABEL = 0.5  # A label counts if it comes this often, as a share of the commonest one.
-# Ratios of the squared steps between values, when the rows are read in two ways.
+# One way to read the rows is smoother if its squared steps sum to under this share of the other's.
 _SMOOTHER_BY, _LEADS_SMOOTHER_BY = 0.6, 0.25
 
 
 def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     check_bytes(path.stat().st_size, MAX_WHOLE_BYTES, "text that has no row for each sample")
-    with path.open(encoding="utf-8", errors="replace") as file:
-        for number, text in enumerate(file, 1):
-            line = as_line(text.encode())
+    with path.open("rb") as file:
+        lines = (decode(line) for data in file for line in data.splitlines())
+        for number, line in enumerate(lines, 1):
             if not is_blank(line) and not is_comment(line):
                 yield number, line
 
@@ -48,9 +49,7 @@ def _numbers(cells: list[str], line: int, unit: str = "") -> list[float]:
     try:
         return [to_number(cell, unit) for cell in cells]
     except ValueError:
-        raise InputError(
-            f"Line {line:,} has a value that is not a number. Correct it, or write NaN for a missing value."
-        ) from None
+        raise faulty_line(line) from None
 
 
 def has_packed_cells(lines: list[str]) -> bool:
@@ -66,7 +65,7 @@ def read_packed_cells(path: Path, options: Options) -> list[Recording]:
         if not packed and not recordings:
             above.append(line)
         elif any(cell["closing"] == "" for cell in packed):
-            raise InputError(f"It is cut off in line {number:,}. Export it again, or delete that line.")
+            raise faulty_line(number, is_cut=True)
         elif packed:
             lists = (re.findall(r"[^ ,;]+", cell["enclosed"] or cell["bare"]) for cell in packed)
             leads = [np.array(_numbers(values, number)) for values in lists]
@@ -74,7 +73,8 @@ def read_packed_cells(path: Path, options: Options) -> list[Recording]:
                 raise InputError(f"The lists of samples in line {number:,} differ in length.")
             titles, facts = _describe_row(above, _PACKED.sub(_IN_PLACE_OF_SAMPLES, line))
             recordings.append(read_columns(titles, leads, facts, options))
-        elif line not in above and _fields_in(line) >= _fields_in("".join(above[-1:])) > 2:  # Not a footer.
+        elif line not in above and _fields_in(line) >= _fields_in("".join(above[-1:])) > 2:
+            # A footer would have fewer fields than the header.
             raise InputError(f"Line {number:,} holds no samples. Delete it.")
     if not recordings:
         raise InputError("It holds no samples.")
@@ -101,11 +101,6 @@ def _describe_row(above: list[str], row: str) -> tuple[list[str], Facts]:
     return [title for title, cell in cells if _IN_PLACE_OF_SAMPLES in cell], facts
 
 
-def _usual_labels(lines: list[str]) -> list[str]:
-    counts = Counter(label for line in lines for label, _ in _LABELLED.findall(line))
-    return [label for label, count in counts.items() if count >= _USUAL_LABEL * max(counts.values())]
-
-
 def _is_labelled(line: str) -> bool:
     """Whether a line holds labelled values, and no other numbers but the time that it arrived."""
     stamp = CLOCK.match(line)
@@ -121,7 +116,8 @@ def has_labelled_values(lines: list[str]) -> bool:
 
 def read_labelled_values(path: Path, head: list[str], options: Options) -> Recording:
     """A line with no value, such as the "!" that is printed for a loose electrode, is a missing sample."""
-    labels = _usual_labels(head)
+    counts = Counter(label for line in head for label, _ in _LABELLED.findall(line))
+    labels = [label for label, count in counts.items() if count >= _USUAL_LABEL * max(counts.values())]
     columns = {label: array("d") for label in labels}
     units: dict[str, str] = {}
     above: list[str] = []
@@ -152,14 +148,11 @@ def read_labelled_values(path: Path, head: list[str], options: Options) -> Recor
     return read_columns(titles, arrays, read_facts(above), options)
 
 
-def _runs_across(layout: Layout, columns: list[int]) -> bool:
-    """Whether values are a smoother signal read across the rows than down the columns, as no leads are."""
+def _runs_across(columns: list[Column]) -> bool:
+    """Whether the values are smoother across the rows than down the columns. Those of leads never are."""
     if len(columns) < 2:
         return False
-    try:
-        values = np.array([[to_number(row[i]) for i in columns] for row in layout.sample])
-    except ValueError:
-        return False
+    values = np.column_stack([column.numbers() for column in columns])
     values = values[np.isfinite(values).all(axis=1)]
     if len(values) < _FEWEST_ROWS:
         return False
@@ -168,29 +161,25 @@ def _runs_across(layout: Layout, columns: list[int]) -> bool:
         return (across**2).sum(axis=0).max() < _SMOOTHER_BY * (np.diff(values, axis=0) ** 2).sum(axis=0).min()
 
 
-def rows_hold_successive_samples(layout: Layout) -> bool:
-    """Beside another column, such as times, they are refused: it may be of any of the row's samples."""
-    numeric = [i for i, kind in enumerate(layout.kinds) if kind is Kind.NUMBER]
-    if _runs_across(layout, numeric):
-        if len(numeric) == len(layout.kinds):
+def rows_hold_successive_samples(columns: list[Column]) -> bool:
+    """Such rows are refused if they have another column, since a time there could be that of any sample."""
+    numeric = [column for column in columns if column.kind is Kind.NUMBER]
+    if _runs_across(numeric):
+        if len(numeric) == len(columns):
             return True
-    elif not _runs_across(layout, numeric[1:]):
+    elif not _runs_across(numeric[1:]):
         return False
     raise InputError(
         "Each row holds several successive samples beside other columns. Put the samples in one column."
     )
 
 
-def check_one_lead(layout: Layout, times: int, values: int) -> None:
-    """Refuse a column in which rows of one time take turns between leads that nothing names."""
-    stamps = [row[times] for row in layout.sample]
-    turns = Counter(Counter(stamps).values()).most_common(1)[0][0]
-    if not 1 < turns < len(stamps) / _FEWEST_ROWS:
+def check_one_lead(times: Column, values: Column) -> None:
+    """Refuse a column whose rows take turns between several leads, if nothing names those leads."""
+    turns = mode(Counter(times.cells).values())
+    if not 1 < turns < len(times.cells) / _FEWEST_ROWS:
         return
-    try:
-        signal = np.array([to_number(row[values]) for row in layout.sample])
-    except ValueError:
-        return
+    signal = values.numbers()
     with np.errstate(all="ignore"):
         by_row, by_time = (np.nansum((signal[lag:] - signal[:-lag]) ** 2) for lag in (1, turns))
     if by_time < _LEADS_SMOOTHER_BY * by_row:
@@ -200,9 +189,11 @@ def check_one_lead(layout: Layout, times: int, values: int) -> None:
         )
 
 
-def read_successive_samples(path: Path, layout: Layout, facts: Facts, options: Options) -> Recording:
+def read_successive_samples(layout: Layout, options: Options) -> Recording:
     samples = array("d")
-    for number, line in _numbered_lines(path):
+    for number, line in _numbered_lines(layout.path):
         if number > len(layout.above):
-            samples.extend(_numbers(split(line, layout.separator)[: len(layout.kinds)], number))
-    return read_columns([""], [np.array(samples)], facts, options)
+            samples.extend(
+                _numbers(split(line, layout.separator)[: len(layout.columns)], layout.first_line + number)
+            )
+    return read_columns([""], [np.array(samples)], layout.facts, options)

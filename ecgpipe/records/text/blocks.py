@@ -12,31 +12,30 @@ import numpy as np
 from ecgpipe.records.limits import MAX_PADDING, check_size
 from ecgpipe.records.recording import Recording
 from ecgpipe.records.text.facts import read_facts
-from ecgpipe.records.text.layout import Layout, is_comment
+from ecgpipe.records.text.layout import Layout, find_layout
+from ecgpipe.records.text.lines import is_comment
 
 _CLOCK_ERROR_S = 0.05  # A block may seem to start this long before the end of the last.
 
 
-def split_blocks(path: Path, layout: Layout, scratch: Path) -> Iterator[tuple[Path, int]]:
-    """A file for each block in turn, with the number of lines before it. A block opens by stating its rate."""
-    opening = next((line for line in layout.above if read_facts([line]).fs and not is_comment(line)), "")
-    first = next((line for line in layout.above if line.strip() and not is_comment(line)), "")
-    key = re.split(r"\d", first)[0] if first == opening else first
-    if not (opening and any(map(str.isalpha, key))):
-        yield path, 0
-        return
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        repeats = re.compile(b"[\r\n]" + re.escape(key.encode())).finditer(data, layout.offset)
-        starts = [found.start() + 1 for found in repeats]
+def split_blocks(whole: Layout, scratch: Path) -> Iterator[Layout]:
+    """The layout of each block in turn. If there are several, each is copied to a file in `scratch`."""
+    above = [line for line in whole.above if line.strip() and not is_comment(line)]
+    states_rate = [bool(read_facts([line]).fs) for line in above]
+    # Each block opens as the first does, except that it may state another rate.
+    opening = re.split(r"\d", above[0])[0] if any(states_rate[:1]) else "".join(above[:1])
+    can_repeat = any(states_rate) and any(map(str.isalpha, opening))
+    with whole.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        repeat = re.compile(b"[\r\n]" + re.escape(opening.encode()))
+        starts = [found.start() + 1 for found in repeat.finditer(data, whole.offset)] if can_repeat else []
         if not starts:
-            yield path, 0
+            yield whole
             return
         lines = 0
         for start, stop in pairwise([0, *starts, len(data)]):
-            block = data[start:stop]
-            (scratch / "block").write_bytes(block)
-            yield scratch / "block", lines
-            lines += len(block.splitlines())
+            (scratch / "block").write_bytes(data[start:stop])
+            yield find_layout(scratch / "block", lines)
+            lines += len(data[start:stop].splitlines())
 
 
 def join_in_time(blocks: list[Recording], starts_s: Sequence[float | None]) -> list[Recording]:

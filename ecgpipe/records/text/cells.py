@@ -1,16 +1,17 @@
 """What one cell can hold: a number, perhaps with its unit, a clock time or a missing value."""
 
 import re
-from itertools import accumulate
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
 from ecgpipe.records.channels import millivolts_per
-from ecgpipe.records.text.header import seconds_per
+from ecgpipe.records.text.header import is_unit, seconds_per
+from ecgpipe.records.text.lines import SPREADSHEET_ERROR, decode
 
 MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--", "?", "!")
-# Such as #DIV/0!, #WERT!, #NAME?, #N/D and Err:502, in any language.
-SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я/0]{2,}[!?]|#(N/[ADBV]|NV|NB|Н/Д)\b|Err:\d+")
 NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?|[iI]nf(inity)?)")
 _UNIT_AFTER_A_NUMBER = re.compile(r"(?<=\d)\s?((?:\ufffd|[^\W\d_])+)(?!\w)")
 CLOCK = re.compile(
@@ -20,14 +21,45 @@ CLOCK = re.compile(
     r"(?: \d+/\d+/\d+)?\]?",
     re.ASCII,
 )
-_SAME_SHAPE = np.arange(256, dtype=np.uint8)
-_SAME_SHAPE[ord("0") : ord("9") + 1] = ord("0")
+SAMPLE_ROWS = 2000
+DAY_S = 86400.0
+_MOST_DIGITS = 9  # No more fit in an int32.
+_DIGITS_AS_ZERO = np.arange(256, dtype=np.uint8)
+_DIGITS_AS_ZERO[ord("0") : ord("9") + 1] = ord("0")
 
 
-def tidy(data: bytes) -> bytes:
-    """Without single quotes, and with plain minus signs."""
-    data = data.replace(b"'", b"")
-    return data if data.isascii() else data.replace("−".encode(), b"-").replace("\ufeff".encode(), b"")
+Kind = Enum("Kind", "EMPTY NUMBER NUMBER_WITH_UNIT CLOCK TEXT")
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    kind: Kind
+    cells: list[str]
+    """Its cells in the first `SAMPLE_ROWS` rows."""
+
+    def numbers(self, unit: str = "") -> np.ndarray:
+        """Text becomes NaN here. It is reported with its line when all the rows are read."""
+        if self.kind is Kind.CLOCK:
+            return clock_seconds(
+                np.array([cell if CLOCK.fullmatch(cell) else "" for cell in self.cells], "S")
+            )
+        numbers = np.full(len(self.cells), np.nan)
+        for row, cell in enumerate(self.cells):
+            with suppress(ValueError):
+                numbers[row] = to_number(cell, unit)
+        return numbers
+
+
+def kind_of(cell: str) -> Kind:
+    cell = cell.strip()
+    if is_missing(cell):
+        return Kind.EMPTY
+    if NUMBER.fullmatch(cell):
+        return Kind.NUMBER
+    if CLOCK.fullmatch(cell):
+        return Kind.CLOCK
+    return Kind.NUMBER_WITH_UNIT if NUMBER.fullmatch(without_units(cell)) else Kind.TEXT
 
 
 def is_missing(cell: str) -> bool:
@@ -37,11 +69,11 @@ def is_missing(cell: str) -> bool:
 def unit_in(cell: str) -> str:
     """The unit of voltage or time that follows a number, as in "0.12 mV"."""
     found = _UNIT_AFTER_A_NUMBER.search(cell)
-    return found[1] if found and (millivolts_per(found[1]) or seconds_per(found[1])) else ""
+    return found[1] if found and is_unit(found[1]) else ""
 
 
 def without_units(text: str) -> str:
-    return _UNIT_AFTER_A_NUMBER.sub(lambda found: "" if unit_in(f"0{found[1]}") else found[0], text)
+    return _UNIT_AFTER_A_NUMBER.sub(lambda found: "" if is_unit(found[1]) else found[0], text)
 
 
 def to_number(cell: str, unit: str = "") -> float:
@@ -65,31 +97,27 @@ def clock_seconds(cells: np.ndarray) -> np.ndarray:
     Cells with digits in the same places are converted together, as a matrix of characters.
     """
     characters = cells.view(np.uint8).reshape(len(cells), -1)
-    shapes = _SAME_SHAPE[characters]
-    seconds = np.empty(len(cells))
-    left = np.arange(len(cells))
-    while len(left):
-        same = shapes == shapes[0]
-        if same.all():
-            seconds[left] = _alike_to_seconds(characters)
-            break
-        alike = same.all(axis=1)
-        seconds[left[alike]] = _alike_to_seconds(characters[alike])
-        left, characters, shapes = left[~alike], characters[~alike], shapes[~alike]
+    shapes = _DIGITS_AS_ZERO[characters].view(cells.dtype).ravel()
+    seconds, is_left = np.empty(len(cells)), np.ones(len(cells), bool)
+    while is_left.any():
+        alike = shapes == shapes[is_left.argmax()]
+        seconds[alike] = _alike_to_seconds(characters.compress(alike, axis=0))
+        is_left[alike] = False
     return seconds
 
 
 def _alike_to_seconds(characters: np.ndarray) -> np.ndarray | float:
-    text = characters[0].tobytes().rstrip(b" \0").decode("latin-1")
-    match = CLOCK.fullmatch(text, len(text) - len(text.lstrip()))
+    text = decode(characters[0].tobytes().rstrip(b" \0"))
+    match = CLOCK.fullmatch(text, len(text) - len(text.lstrip(" \t")))
     if not match:
         if is_missing(text.strip()):
             return np.nan
         raise ValueError("not a clock time")
 
     def field(name: str) -> np.ndarray:
-        digits = (characters[:, i] - np.uint8(ord("0")) for i in range(*match.span(name))[:9])
-        *_, value = accumulate(digits, lambda a, b: a * 10 + b, initial=np.zeros(len(characters), np.int32))
+        value = np.zeros(len(characters), np.int32)
+        for place in range(*match.span(name))[:_MOST_DIGITS]:
+            value = value * 10 + (characters[:, place] - np.uint8(ord("0")))
         return value
 
     hours = field("hours")
@@ -98,12 +126,13 @@ def _alike_to_seconds(characters: np.ndarray) -> np.ndarray | float:
     minutes = hours * 60 + field("minutes")
     if match["sign"]:
         minutes -= int(f"{match['sign']}1") * (field("zone_hours") * 60 + field("zone_minutes"))
-    seconds = minutes * 60.0 + field("seconds") + field("fraction") / 10 ** len((match["fraction"] or "")[:9])
+    decimals = min(len(match["fraction"] or ""), _MOST_DIGITS)
+    seconds = minutes * 60.0 + field("seconds") + field("fraction") / 10**decimals
     if match["year"]:
         months = (field("year") - 1970) * 12 + field("month") - 1
-        known, which = (
-            (months[:1], 0) if (months == months[0]).all() else np.unique(months, return_inverse=True)
+        # Converting a month to days is slow, so each month is converted once.
+        month_starts = (
+            np.arange(months.min(), months.max() + 1).astype("datetime64[M]").astype("datetime64[D]")
         )
-        days = known.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)[which]
-        seconds += (days + field("day") - 1) * 86400
+        seconds += (month_starts.astype(np.int64)[months - months.min()] + field("day") - 1) * DAY_S
     return seconds

@@ -1,8 +1,8 @@
 """Decide what each column of the table is: a clock, a channel, or nothing of use."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,17 +12,20 @@ from ecgpipe.records.channels import (
     ECG_WORDS,
     LEAD_WORDS,
     Channel,
+    choose_channels,
     fold,
     is_lead_name,
     millivolts_per,
     names_an_ecg,
     names_something_else,
+    scale_of,
 )
 from ecgpipe.records.limits import MAX_LEADS
+from ecgpipe.records.recording import Options
 from ecgpipe.records.text import header
-from ecgpipe.records.text.cells import clock_seconds, to_number, unit_in, without_units
+from ecgpipe.records.text.cells import Column, Kind, unit_in, without_units
 from ecgpipe.records.text.facts import RATE_KEY, Facts
-from ecgpipe.records.text.layout import Kind, Layout
+from ecgpipe.records.text.timing import Clock, no_rate
 
 _LEAD_COLUMN = re.compile(rf"({LEAD_WORDS}|ch|chan|channel|kanal)([ _]?(name|id|no|nr|number))?")
 _LEAD_NUMBER = re.compile(r"\d\d?")
@@ -32,19 +35,9 @@ _UNEVEN_STEP = 0.1  # A step is uneven if it is this far from the usual one, as 
 
 
 @dataclass(frozen=True)
-class Clock:
-    column: int
-    seconds: float | None
-    """The length of its unit, if the file states one."""
-    is_text: bool = False
-    """Whether it holds times like 12:00:00.004."""
-    is_counter: bool = False
-    resolution: float = 0.0
-    """The value of the last digit, in the column's own unit."""
+class Table:
+    """The columns that are to be read, and what they hold."""
 
-
-@dataclass(frozen=True)
-class Columns:
     channels: dict[int, Channel]
     clock: Clock | None
     lead_column: int | None
@@ -52,24 +45,16 @@ class Columns:
     units: dict[int, str]
     width: int
     """The most cells that a row may fill."""
-    fs: float | None
-    fs_is_certain: bool
-    hint: str
-    """A sentence for messages, if a column that looks needed holds text."""
+    facts: Facts
 
-
-def _values(cells: list[str], kind: Kind, unit: str) -> np.ndarray:
-    values = []
-    if kind is Kind.CLOCK:
-        with suppress(ValueError):
-            values = clock_seconds(np.array([cell for cell in cells if ":" in cell], "S")).tolist()
-    else:
-        for cell in cells:
-            try:
-                values.append(to_number(cell, unit))
-            except ValueError:
-                continue  # Reported with its line when the rows are read.
-    return np.array(values)[np.isfinite(values)]
+    @property
+    def wanted(self) -> list[int]:
+        """The clock's column comes first, and the column that names the lead comes last."""
+        return [
+            i
+            for i in (self.clock.column if self.clock else None, *self.channels, self.lead_column)
+            if i is not None
+        ]
 
 
 def _resolution(cells: list[str]) -> float:
@@ -77,9 +62,9 @@ def _resolution(cells: list[str]) -> float:
     return 10.0 ** -max(decimals, default=0)
 
 
-def check_digit_groups(layout: Layout, column: int) -> None:
+def check_digit_groups(column: Column) -> None:
     """Refuse a column in which 1,234 or 1.234 may be a whole number, to judge by its other values."""
-    cells = [without_units(row[column]) for row in layout.sample if row[column]]
+    cells = [without_units(cell) for cell in column.cells if cell]
     rarer, commoner = sorted(([cell for cell in cells if mark in cell] for mark in ",."), key=len)
     among_wholes = len(commoner) < _NEARLY_ALL_CELLS * len(cells) and any(
         re.fullmatch(r"[-+]?\d{2,3}", cell) for cell in cells
@@ -87,106 +72,125 @@ def check_digit_groups(layout: Layout, column: int) -> None:
     suspects = rarer or (commoner if among_wholes else [])
     if suspects and all(re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in suspects):
         raise InputError(
-            f"In column {column + 1}, the mark in a value like {suspects[0]} may separate thousands or "
+            f"In column {column.index + 1}, the mark in a value like {suspects[0]} may separate thousands or "
             "decimals. Save the file without thousands separators."
         )
 
 
-def _unit_in_cells(layout: Layout, column: int, titles: list[str]) -> str:
-    """The unit that is typed after each of a column's numbers, in the same cell or in the next."""
-    if layout.kinds[column] is Kind.NUMBER_WITH_UNIT:
-        return next(filter(None, (unit_in(row[column]) for row in layout.sample)), "")
-    if layout.kinds[column + 1 : column + 2] != [Kind.TEXT]:
+def _unit_in_cells(column: Column, following: Column | None, title: str) -> str:
+    """The unit after each number, in its own cell or in the following column, whose title is `title`."""
+    if column.kind is Kind.NUMBER_WITH_UNIT:
+        return next(filter(None, map(unit_in, column.cells)), "")
+    if not (following and following.kind is Kind.TEXT and all(map(header.is_unit, following.cells))):
         return ""
-    beside = {row[column + 1] for row in layout.sample}
-    if not all(millivolts_per(cell) or header.seconds_per(cell) for cell in beside):
-        return ""
-    title = "".join(titles[column + 1 : column + 2])
-    if beside == {"V"} and title and not header.stated_unit([title, "V"]):  # It may be a kind of beat.
-        return ""
-    if len(beside) > 1:
-        raise InputError(f"Column {column + 2} gives different units. Convert the values to one of them.")
-    return beside.pop()
+    if len(set(following.cells)) > 1:
+        raise InputError(
+            f"Column {following.index + 1} gives different units. Convert the values to one of them."
+        )
+    may_be_a_beat = following.cells[0] == "V" and title and not header.stated_unit([title, "V"])
+    return "" if may_be_a_beat else following.cells[0]
 
 
-def _names_the_lead(title: str, cells: list[str], kind: Kind) -> bool:
+def _names_the_lead(title: str, column: Column) -> bool:
     """Whether a column says which lead each row is of, by its title, its words, or their taking turns."""
-    rows, cells = len(cells), list(filter(None, cells))
+    cells, is_text = list(filter(None, column.cells)), column.kind is Kind.TEXT
     keys = list(dict.fromkeys(cells))
-    if len(keys) > MAX_LEADS or len(cells) < max(_MOST * rows, 2 * len(keys)):
+    if len(keys) > MAX_LEADS or len(cells) < max(_MOST * len(column.cells), 2 * len(keys)):
         return False
     take_turns = cells[len(keys) :] == cells[: -len(keys)]
     if _LEAD_COLUMN.fullmatch(fold(title)):
         follow_one_another = sum(a != b for a, b in pairwise(cells)) < len(keys)
-        return (
-            kind is Kind.TEXT or take_turns or (follow_one_another and all(map(_LEAD_NUMBER.fullmatch, keys)))
-        )
-    if kind is not Kind.TEXT:
-        return False
-    # V is also a kind of beat, and a unit.
-    names_leads = any(
-        (is_lead_name(key) or re.fullmatch(ECG_WORDS, fold(key))) and key != "V" for key in keys
-    )
-    return names_leads or (take_turns and len(keys) > 1)
+        return is_text or take_turns or (follow_one_another and all(map(_LEAD_NUMBER.fullmatch, keys)))
+    words = (key for key in keys if key != "V")  # V is also a kind of beat, and a unit.
+    names_leads = (is_lead_name(word) or re.fullmatch(ECG_WORDS, fold(word)) for word in words)
+    return is_text and (any(names_leads) or (take_turns and len(keys) > 1))
 
 
-def describe_columns(layout: Layout, facts: Facts, titles: list[str], certain: bool) -> Columns:
+def choose_columns(
+    columns: list[Column], facts: Facts, titles: list[str], certain: bool, options: Options
+) -> Table:
+    """`certain` says that the titles cannot be a person's name, so that they may be shown."""
     channels: dict[int, Channel] = {}
     units: dict[int, str] = {}
     lead_column, hint = None, ""
-    clocks: list[tuple[tuple[float, ...], Clock]] = []
-    for column, kind in enumerate(layout.kinds):
-        title = titles[column] if column < len(titles) else ""
-        cells = [row[column] for row in layout.sample]
-        if lead_column is None and len(layout.kinds) > 1 and _names_the_lead(title, cells, kind):
-            lead_column = column
+    clocks: dict[Clock, tuple[float, ...]] = {}
+    title_of = defaultdict(str, enumerate(titles))
+    for i, column in enumerate(columns):
+        kind, title, following = column.kind, title_of[i], columns[i + 1] if i + 1 < len(columns) else None
+        if lead_column is None and len(columns) > 1 and _names_the_lead(title, column):
+            lead_column = i
             continue
-        if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in cells):
+        if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in column.cells):
             hint = hint or (
-                f" Column {column + 1} was passed over, as it has text beside its digits: write plain "
+                f" Column {i + 1} was passed over, as it has text beside its digits: write plain "
                 "numbers, with no brackets or thousands separator."
             )
-        if kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(layout.kinds) > 1):
+        if kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(columns) > 1):
             continue
         name, unit = header.name_and_unit(title)
-        if not (millivolts_per(unit) or header.seconds_per(unit)):
-            unit = _unit_in_cells(layout, column, titles) or unit
-        units[column] = unit or facts.unit
-        values = _values(cells, kind, units[column])
+        if not header.is_unit(unit):
+            unit = _unit_in_cells(column, following, title_of[i + 1]) or unit
+        units[i] = unit or facts.unit
+        values = column.numbers(units[i])
+        values = values[np.isfinite(values)]
         steps = np.diff(values)
         rises = len(steps) > 0 and (steps >= 0).mean() > _NEARLY_ALL and (steps > 0).mean() > _SOME
         counts = len(steps) > 0 and (steps == 1).mean() > _MOST
         is_signal = names_an_ecg(name) or millivolts_per(unit)
-        is_other = names_something_else(name)
-        may_be_time = len(layout.kinds) > 1 and (rises or not is_signal)
+        may_be_time = len(columns) > 1 and (rises or not is_signal)
         is_time = kind is Kind.CLOCK or (
             may_be_time and bool(header.names_time(title) or (rises and header.seconds_per(unit)))
         )
-        if is_time or (rises and (header.names_a_counter(name) if is_signal else counts or not is_other)):
-            seconds = 1.0 if kind is Kind.CLOCK else header.seconds_per(unit)
-            clock = Clock(column, seconds, kind is Kind.CLOCK, counts and not seconds, _resolution(cells))
+        may_tick = header.names_a_counter(name) if is_signal else counts or not names_something_else(name)
+        if is_time or (rises and may_tick):
             if steps.any():
+                is_text = kind is Kind.CLOCK
+                seconds = 1.0 if is_text else header.seconds_per(unit)
+                clock = Clock(
+                    i, values[0], seconds, is_text, counts and not seconds, _resolution(column.cells)
+                )
                 usual = np.median(steps)
                 unevenness = round(float((np.abs(steps - usual) >= _UNEVEN_STEP * usual).mean()), 1)
-                clocks.append(((not is_time, seconds is None, unevenness, clock.is_text), clock))
+                # The best clock is called a time, has a unit, is even and holds numbers, in that order.
+                clocks[clock] = (not is_time, seconds is None, unevenness, is_text)
         elif RATE_KEY.search(name.casefold()) and len(values) and not steps.any():
-            facts.fs, facts.fs_is_certain = facts.fs or float(values[0]), True
+            facts = replace(facts, fs=facts.fs or float(values[0]), fs_is_certain=True)
         else:
             varies = len(np.unique(values)) > 2 and not counts and not rises
-            channels[column] = _channel(name, units[column], facts, column, certain, varies)
+            channels[i] = _channel(name, units[i], facts, i, certain, varies)
     signals = sum(channel.varies_like_a_signal for channel in channels.values())
     if facts.lead and not titles and signals > 1:
         raise InputError(
             "It names one lead, but has several columns of values. Add a header row that names them."
         )
-    if lead_column is not None and not channels and layout.kinds[lead_column] is Kind.NUMBER:
+    if lead_column is not None and not channels and columns[lead_column].kind is Kind.NUMBER:
         channels[lead_column] = Channel(titles[lead_column], facts.unit)  # It is a signal that starts flat.
         lead_column = None
-    if lead_column is not None and signals > 1 and len({row[lead_column] for row in layout.sample}) == 1:
+    if lead_column is not None and signals > 1 and len(set(columns[lead_column].cells)) == 1:
         lead_column = None  # It names the device, and each lead has a column of its own.
-    best = min(clocks, key=lambda entry: entry[0])[1] if clocks else None
-    width = max(len(layout.kinds), len(titles))
-    return Columns(channels, best, lead_column, units, width, facts.fs, facts.fs_is_certain, hint)
+    if not channels:
+        raise InputError(f"It has no column of signal values.{hint}")
+    if lead_column is None:
+        chosen = _choose(channels, options.lead, options.unit)
+    else:  # All leads are in the likeliest column, and --lead chooses among its rows later.
+        chosen = dict(list(_choose(channels, None, options.unit).items())[:1])
+    if not (clocks or facts.fs or options.fs):
+        raise no_rate(f"It states no sampling rate and has no column of times.{hint}")
+    best = min(clocks, key=lambda clock: clocks[clock], default=None)
+    return Table(chosen, best, lead_column, units, max(len(columns), len(titles)), facts)
+
+
+def _choose(channels: dict[int, Channel], lead: str | None, unit: str | None) -> dict[int, Channel]:
+    offered = list(channels.items())
+    chosen = dict(offered[i] for i in choose_channels(list(channels.values()), lead))
+    if len(chosen) > MAX_LEADS and not any(names_an_ecg(channel.name) for channel in chosen.values()):
+        raise InputError(
+            f"It has {len(chosen):,} columns of values, so each row may be a beat or a recording. Put the samples "
+            "in a column, one to a row, or choose a column with --lead."
+        )
+    for channel in chosen.values():
+        scale_of(channel, unit)  # This refuses a wrong --unit before a large file is read.
+    return chosen
 
 
 def _channel(name: str, unit: str, facts: Facts, column: int, certain: bool, varies: bool) -> Channel:

@@ -11,8 +11,8 @@ from typing import Any
 from ecgpipe.errors import InputError
 from ecgpipe.records.channels import LEAD_WORDS, fold, is_lead_name, millivolts_per
 from ecgpipe.records.limits import LOWEST_RATE
+from ecgpipe.records.text.cells import DAY_S
 from ecgpipe.records.text.header import is_key_and_value, seconds_per, stated_unit
-from ecgpipe.records.text.timing import DAY_S
 
 RATE_KEY = re.compile(
     r"sampl\w*[ _.-]*(rate|fre[qk]\w*|hastighet)|samples? ?(per|/) ?s\w*|"
@@ -25,6 +25,7 @@ _INTERVAL_KEY = re.compile(r"sampl\w*[ _]*(interval|period)|abtastintervall?|^\W
 _OTHER_FREQUENCY = re.compile(r"filt|pass|notch|mains|line|netz|cut|band|\b[hl]pf?\b|heart|herz|cardi|puls")
 _HERTZ = r"(?P<kilo>k)?(hz|hertz|hercios|herts|гц|герц|赫兹|赫茲|ヘルツ|헤르츠)(?![a-z])"
 _AMOUNT = r"(?<![a-z\d.])(?P<amount>\d+(?:[ ,.]\d{3}(?!\d))?(?:[.,]\d+)?(?:e[-+]?\d+)?)"
+RATES_AGREE_WITHIN = 0.02
 _LOW_FILTERS_HZ, _USUAL_FILTER_HZ = 100, 150
 
 
@@ -47,7 +48,7 @@ class Facts:
 def _amount(text: str, at_least: float = 0.0) -> float:
     """A number with either decimal mark. If that makes 1,000 or 1.000 too small, the mark groups digits."""
     whole, *rest = re.split(r"[.,]", text.replace(" ", ""))
-    if "." not in text and set(rest) == {whole}:  # One cell for each lead, as in 360,360.
+    if "." not in text and set(rest) == {whole}:  # The rate is repeated for each lead, as in 360,360.
         return float(whole)
     value = float(f"{whole}{''.join(rest[:-1])}.{rest[-1]}") if rest else float(whole)
     return value * 1000 if value < at_least and len(rest) == 1 and len(rest[0]) == 3 else value
@@ -105,7 +106,7 @@ def read_facts(lines: Sequence[str]) -> Facts:
             rates |= dict.fromkeys(_read_json(described, facts), number)
             continue
         text = fold(line[:300])
-        if re.match(r"\W*(name|nom)", text):  # Such as "Name,Jo Doe Sr.,1970".
+        if re.match(r"\W*(name|nom)", text):  # "Name,Jo Doe Sr.,1970" would give a rate, as "sr" is a key.
             continue
         if rate := _stated_rate(text):
             rates[rate] = number
@@ -119,7 +120,7 @@ def read_facts(lines: Sequence[str]) -> Facts:
             facts.unit = pair[1]
         elif any(re.fullmatch(LEAD_WORDS, fold(part)) for part in pair[:2]):
             facts.lead = next(filter(is_lead_name, pair[:2]), facts.lead)
-    if rates and max(rates) > 1.02 * min(rates):
+    if rates and max(rates) > (1 + RATES_AGREE_WITHIN) * min(rates):
         where = " and ".join(map(str, sorted(set(rates.values()))))
         raise InputError(f"It states different sampling rates (line {where}). Keep only that of the ECG.")
     frequencies = {hertz for hertz in frequencies if hertz > _LOW_FILTERS_HZ and hertz != _USUAL_FILTER_HZ}
@@ -128,16 +129,13 @@ def read_facts(lines: Sequence[str]) -> Facts:
     return facts
 
 
-def _json_in(line: str) -> Any:
+def _json_in(line: str) -> dict[str, Any] | None:
+    """The object on a line. A spreadsheet that saved the file has doubled its quotes."""
     text = line.lstrip('#%/ "').rstrip(' \t,;"')
-    try:
-        return (
-            json.loads(text.replace('""', '"') if text.startswith('{""') else text)
-            if text[:1] == "{"
-            else None
-        )
-    except (ValueError, RecursionError):
-        return None
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text.replace('""', '"') if text.startswith('{""') else text)
+    return None
 
 
 def _read_json(described: dict[str, Any], facts: Facts) -> list[float]:

@@ -51,19 +51,24 @@ def seconds_per(unit: str) -> float | None:
     return float(count) * sizes[0] if sizes else None
 
 
+def is_unit(text: str) -> bool:
+    """Whether `text` is a unit of voltage or of time."""
+    return bool(millivolts_per(text) or seconds_per(text))
+
+
 def name_and_unit(cell: str) -> tuple[str, str]:
     """Take apart "ECG (mV)", "ecg_uV", "timeMs" or "Zeit in s"."""
     cell = unicodedata.normalize("NFKC", cell).strip(" \t#%")
     brackets = list(re.finditer(r" ?[(\[] ?(?:in )?([^()\[\]]*?) ?[)\]]", cell))
     for bracket in brackets:
-        if millivolts_per(bracket[1]) or seconds_per(bracket[1]):
+        if is_unit(bracket[1]):
             return f"{cell[: bracket.start()]}{cell[bracket.end() :]}".strip(" _"), bracket[1]
     if brackets or re.match(r"[\d.,]+ ?\w+$", cell):  # "10 mV" is a value, not a title.
         return cell, brackets[-1][1] if brackets else ""
-    if millivolts_per(cell) or seconds_per(cell):
+    if is_unit(cell):
         return (cell, "") if fold(cell) == "v" else ("", cell)
     suffix = re.fullmatch(r"(.*?)(?:[ _]in[ _]|[ _/.,-]+|(?<=[a-z]{3})(?=[A-Z]))([^\W\d_]+)", cell)
-    if suffix and (millivolts_per(suffix[2]) or seconds_per(suffix[2])):
+    if suffix and is_unit(suffix[2]):
         is_lead_v = fold(suffix[2]) == "v" and not re.search(r"(ecg_|ekg_|/ ?| in |voltage.)v$", fold(cell))
         if not is_lead_v:
             return suffix[1], suffix[2]
@@ -102,22 +107,17 @@ def is_key_and_value(cells: Sequence[str]) -> bool:
     if not 2 <= len(cells) <= 3:
         return False
     key, value = fold(cells[0]), cells[1]
-    names_lead = any(re.fullmatch(LEAD_WORDS, text) for text in (key, fold(value))) and not any(
-        map(names_time, cells)
-    )
+    has_time = any(map(names_time, cells))
+    names_lead = not has_time and any(re.fullmatch(LEAD_WORDS, text) for text in (key, fold(value)))
     gives_unit = millivolts_per(value) and len(cells) == 2 and not (names_time(key) or names_a_counter(key))
     gives_rate = re.match(r"[\d.,]+ ?(k?hz|hertz|$)", fold(value))
-    is_personal = _PERSONAL_KEY.fullmatch(key) and not any(map(names_time, cells)) and not is_plain(value)
+    is_personal = _PERSONAL_KEY.fullmatch(key) and not has_time and not is_plain(value)
     return bool(names_lead or gives_unit or gives_rate or is_personal)
 
 
 def heads_a_table(cells: Sequence[str]) -> bool:
     """Whether a row is certainly a header: it names a time, a lead or a voltage."""
     named = [name_and_unit(cell) for cell in cells if cell.strip()]
-    if is_key_and_value(cells) or any(
-        re.search(r"\b(19|20)\d\d\b|\d[-./:]\d+[-./:]\d", name) for name, _ in named
-    ):
-        return False
-    return any(
-        millivolts_per(unit) or (names_an_ecg(name) and is_plain(name)) for name, unit in named
-    ) or any(map(names_time, cells))
+    has_date = any(re.search(r"\b(19|20)\d\d\b|\d[-./:]\d+[-./:]\d", name) for name, _ in named)
+    has_signal = any(millivolts_per(unit) or (names_an_ecg(name) and is_plain(name)) for name, unit in named)
+    return (has_signal or any(map(names_time, cells))) and not has_date and not is_key_and_value(cells)

@@ -1,89 +1,50 @@
 """Find a text file's table from its first lines: the separator, the first row, and what each column holds."""
 
-import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from enum import Enum
 from itertools import pairwise
 from pathlib import Path
+from statistics import median_high
 
 from ecgpipe.errors import InputError
-from ecgpipe.records.text.cells import CLOCK, NUMBER, SPREADSHEET_ERROR, is_missing, tidy, without_units
-from ecgpipe.records.text.facts import listed_channels, read_facts
+from ecgpipe.records.text.cells import CLOCK, NUMBER, SAMPLE_ROWS, Column, Kind, kind_of, without_units
+from ecgpipe.records.text.facts import Facts, listed_channels, read_facts
 from ecgpipe.records.text.header import heads_a_table
+from ecgpipe.records.text.lines import decode, is_blank, is_comment, split
 
 HEAD_BYTES = 1 << 20
 MAX_COLUMNS = 1000
 _LONGEST_LINE = 30 * MAX_COLUMNS
 _HEAD_LINES = 5000
-SAMPLE_ROWS = 2000
-
-
-class Kind(Enum):
-    EMPTY = 0
-    NUMBER = 1
-    CLOCK = 2
-    TEXT = 3
-    NUMBER_WITH_UNIT = 4
 
 
 @dataclass(frozen=True)
 class Layout:
+    path: Path
+    first_line: int
+    """If the file is a copy of one block, how many lines come before it in the original."""
     separator: str
     """One character. A space stands for any run of spaces."""
     above: list[str]
     """The lines before the first row of samples."""
     offset: int
     """Where that row starts, in bytes."""
-    kinds: list[Kind]
-    sample: list[list[str]]
-    """The first rows, each with a cell for each of `kinds`."""
+    facts: Facts
+    columns: list[Column]
 
 
-def split(line: str, separator: str) -> list[str]:
-    if '"' in line:
-        try:
-            return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
-        except csv.Error:
-            return [line]
-    return line.split() if separator == " " else line.split(separator)
-
-
-def is_blank(line: str) -> bool:
-    return not line.strip(" \t,;|\x1a\xa0")
-
-
-def is_comment(line: str) -> bool:
-    """A spreadsheet's error values, such as #N/A and #DIV/0!, are no comments."""
-    return line.startswith(("#", "%", "//")) and not SPREADSHEET_ERROR.match(line)
-
-
-def kind_of(cell: str) -> Kind:
-    cell = cell.strip()
-    if is_missing(cell):
-        return Kind.EMPTY
-    if NUMBER.fullmatch(cell):
-        return Kind.NUMBER
-    if CLOCK.fullmatch(cell):
-        return Kind.CLOCK
-    return Kind.NUMBER_WITH_UNIT if NUMBER.fullmatch(without_units(cell)) else Kind.TEXT
-
-
-def as_line(data: bytes) -> str:
-    return tidy(data).decode("utf-8", "replace").rstrip("\r\n")
-
-
-def read_head(path: Path) -> list[bytes]:
-    """The first lines, with their ends. The last is cut short only if it is the only one."""
+def read_head(path: Path) -> tuple[list[str], list[int]]:
+    """The first lines, and the size of each in bytes. The last is cut short only if it is the only one."""
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
     lines = head.splitlines(keepends=True)
-    return lines[: min(_HEAD_LINES, max(1, len(lines) - (len(head) == HEAD_BYTES)))]
+    lines = lines[: min(_HEAD_LINES, max(1, len(lines) - (len(head) == HEAD_BYTES)))]
+    return [decode(line).rstrip("\r\n") for line in lines], list(map(len, lines))
 
 
-def find_layout(raw: list[bytes]) -> Layout:
-    lines = list(map(as_line, raw))
+def find_layout(path: Path, first_line: int = 0) -> Layout:
+    lines, sizes = read_head(path)
     filled = [i for i, line in enumerate(lines) if not is_blank(line) and not is_comment(line)]
     if any(len(re.findall(r"\d[,;\t |]", lines[i])) > MAX_COLUMNS for i in filled[-3:]):
         raise InputError(
@@ -96,6 +57,7 @@ def find_layout(raw: list[bytes]) -> Layout:
     if not filled:
         raise InputError("It is empty." if all(map(is_blank, lines)) else "It holds no samples.")
 
+    # The lines above the table fill less than half of the head, so these are rows of samples.
     body = [lines[i] for i in filled[len(filled) // 2 :][-300:]]
     separator = _separator(body)
     kinds = _kinds(body, separator)
@@ -105,11 +67,15 @@ def find_layout(raw: list[bytes]) -> Layout:
         start = _first_row(lines, filled, separator, kinds)
     if _counts_the_samples(lines, start, separator):
         start += 1
-    rows = (split(lines[i], separator) for i in [i for i in filled if i >= start][:SAMPLE_ROWS])
-    sample = [[cell.strip() for cell in row[: len(kinds)]] + [""] * (len(kinds) - len(row)) for row in rows]
-    while len(sample) > 1 and kinds[0] is not Kind.TEXT and kind_of(sample[-1][0]) is Kind.TEXT:  # A footer.
-        sample.pop()
-    return Layout(separator, lines[:start], sum(map(len, raw[:start])), kinds, sample)
+    rows = [split(lines[i], separator) or [""] for i in [i for i in filled if i >= start][:SAMPLE_ROWS]]
+    while len(rows) > 1 and kinds[0] is not Kind.TEXT and kind_of(rows[-1][0]) is Kind.TEXT:
+        rows.pop()  # It is a footer.
+    columns = [
+        Column(i, kind, [row[i].strip() if i < len(row) else "" for row in rows])
+        for i, kind in enumerate(kinds)
+    ]
+    above = lines[:start]
+    return Layout(path, first_line, separator, above, sum(sizes[:start]), read_facts(above), columns)
 
 
 def _separator(body: list[str]) -> str:
@@ -125,23 +91,21 @@ def _separator(body: list[str]) -> str:
 
 def _kinds(body: list[str], separator: str) -> list[Kind]:
     """What each column mostly holds. Empty columns at the end are dropped."""
-    rows = [[kind_of(cell) for cell in split(line, separator)] for line in body]
-    width = sorted(map(len, rows))[len(rows) // 2]
+    rows = [split(line, separator) for line in body]
     kinds = []
-    for column in range(width):
-        counts = Counter(row[column] for row in rows if column < len(row))
+    for column in range(median_high(map(len, rows))):
+        counts = Counter(kind_of(row[column]) for row in rows if column < len(row))
         # A lead may be missing for a while, and a few lines below the table make no column of text.
         del counts[Kind.EMPTY]
         kinds.append(counts.most_common(1)[0][0] if counts else Kind.EMPTY)
-    last = [split(line, separator)[-1].strip() for line in body]
-    if width > 1 and kinds[-1] is Kind.EMPTY and sum(map(bool, last)) < len(last) / 2:
+    if len(kinds) > 1 and sum(bool("".join(row[-1:]).strip()) for row in rows) < len(rows) / 2:
         while len(kinds) > 1 and kinds[-1] is Kind.EMPTY:
             kinds.pop()
     return kinds
 
 
 def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[Kind]) -> int:
-    """Where three rows of samples follow each other, or a faulty row just above that place."""
+    """The first of three rows of samples that follow each other, or of the faulty rows just above them."""
 
     def fits(i: int) -> bool:
         pairs = list(zip(map(kind_of, split(lines[i], separator)), kinds, strict=False))
@@ -186,8 +150,11 @@ def _commas_are_decimal(rows: list[str], above: list[str]) -> bool:
     if len(parts) < len(rows) and any(re.search(r",\s*-\d|\d\.\d", row) for row in rows):
         return False
     wholes = [int(whole) for whole, _ in parts]
-    if sum(b > a for a, b in pairwise(wholes)) > 0.8 * len(parts):  # Times or a counter.
+    if sum(b > a for a, b in pairwise(wholes)) > 0.8 * len(
+        parts
+    ):  # The first numbers are times or a counter.
         return False
+    # No whole number is written as -0 or with a leading zero.
     if any(whole == "-0" or (after and len(after) > 1 and after[0] == "0") for whole, after in parts):
         return True
     last = next((line for line in reversed(above) if not is_blank(line)), "")

@@ -6,47 +6,111 @@ of rows over the time that they took, and only a step that stands out from the u
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ecgpipe.errors import InputError
+from ecgpipe.records.channels import check_same_rate
+from ecgpipe.records.limits import LOWEST_RATE, check_rate
+from ecgpipe.records.text.cells import DAY_S
+from ecgpipe.records.text.facts import RATES_AGREE_WITHIN, Facts
 
-DAY_S = 86400.0
+_USUAL_RATES = (0.99 * LOWEST_RATE, 5000.0)
+_SECONDS_SINCE_1970 = (9e8, 4.2e9)
+_PERIODS_S = (1e-5, 0.05)
+_UNITS_OF_TIME_S = (1.0, 1e-3, 1e-6, 1e-9)
 _WINDOW = 256
-_LATE_STAMP_S = 0.25
-"""How late an uneven clock may be without it being a dropout."""
+_LATE_STAMP_S = 0.25  # An uneven clock may be this late without it being a dropout.
 _STRETCHES = 200
 
 
-class Steps:
-    """Collects the time from each row to the next. As float32 they take half the memory of the times."""
-
-    def __init__(self, wraps_daily: bool) -> None:
-        self.first = self._last = np.nan
-        self._wraps_daily = wraps_daily
-
-    def of(self, times: np.ndarray) -> np.ndarray:
-        times = np.concatenate([[self._last], times])
-        known = np.isfinite(times)
-        if not known.all():  # A row without a time shares that of the row before.
-            self.first = times[known.argmax()] if np.isnan(self.first) else self.first
-            times = times[np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))]
-        self._last = times[-1]
-        steps = np.nan_to_num(np.diff(times), copy=False)
-        if self._wraps_daily:
-            steps[(steps < -DAY_S / 2) & (steps > -DAY_S)] += DAY_S
-        return steps.clip(-1e30, 1e30).astype(np.float32)
-
-
 @dataclass(frozen=True)
-class Timing:
+class Clock:
+    column: int
+    first: float
+    seconds: float | None
+    """The length of its unit, if the file states one."""
+    is_text: bool
+    """Whether it holds times like 12:00:00.004."""
+    is_counter: bool
+    resolution: float
+    """The value of the last digit, in the column's own unit."""
+
+
+class Timing(NamedTuple):
     fs: float
-    error: float
-    """How far rounding and jitter can have moved `fs`, in Hz."""
-    gaps: np.ndarray
+    gaps: np.ndarray = np.empty(0, np.int64)
     """The rows that follow a dropout."""
-    missing: np.ndarray
+    missing: np.ndarray = np.empty(0)
     """How many samples each dropout lacks."""
+
+
+def steps_since(previous: float, times: np.ndarray, clock: Clock) -> tuple[np.ndarray, float]:
+    """The step up to each of `times`, and the last time. Steps fit in float32, which halves the memory."""
+    times = np.concatenate([[previous], times])
+    known = np.isfinite(times)
+    if not known.all():  # A row without a time shares that of the row before.
+        times = times[np.maximum.accumulate(np.arange(len(times)) * known)]
+    steps = np.diff(times)
+    if clock.is_text:  # A time of day starts again at midnight.
+        steps[(steps < -DAY_S / 2) & (steps > -DAY_S)] += DAY_S
+    return steps.clip(-1e30, 1e30).astype(np.float32), times[-1]
+
+
+def no_rate(cause: str) -> InputError:
+    return InputError(f"{cause} Give the rate with --fs, such as --fs 250.")
+
+
+def find_timing(clock: Clock | None, steps: np.ndarray, facts: Facts, given: float | None) -> Timing:
+    """The rate on which the times, the stated rate and --fs agree, and the dropouts. Overwrites `steps`."""
+    step = _typical_step(steps) if len(steps) > 1 else 0.0
+    seconds = clock.seconds or _implied_unit(clock, step, given or facts.fs) if clock and step else None
+    stated = facts.fs if facts.fs_is_certain or not seconds else None
+    if stated:
+        check_rate(stated, "It states")
+        check_same_rate(stated, given)
+    nominal = stated or given
+    if clock and seconds:
+        steps *= seconds
+        timing = _measure(steps, clock.resolution * seconds, clock.column, nominal)
+        times = f"times in column {clock.column + 1}"
+        check_rate(timing.fs, f"The {times} give", "Check that column and its unit.")
+        if stated and abs(stated - timing.fs) > RATES_AGREE_WITHIN * stated:
+            raise InputError(
+                f"It states a sampling rate of {stated:g} Hz, but the {times} give {timing.fs:.6g} Hz. "
+                "Delete the one that is wrong."
+            )
+        check_same_rate(stated or timing.fs, given)
+        return timing
+    if not nominal:
+        cause = (
+            f"The numbers in column {clock.column + 1} have no unit of time" if clock else "It has no times"
+        )
+        raise no_rate(f"{cause}, and it states no sampling rate.")
+    if not (clock and step > 0):
+        return Timing(nominal)
+    # A counter, or ticks of unknown length, still show the dropouts.
+    if clock.is_counter:
+        steps[steps < 0] = step = 1  # A counter may start again.
+    steps *= 1 / (nominal * step)
+    return _measure(steps, 0.0, clock.column, nominal)._replace(fs=nominal)
+
+
+def _implied_unit(clock: Clock, step: float, nominal: float | None) -> float | None:
+    """The unit of times that state none, where only one is possible.
+
+    Small fractions can only be seconds, and dates count from 1970. Whole numbers may be milliseconds or any
+    device's ticks, so they only serve to check a rate that comes from elsewhere.
+    """
+    for seconds in _UNITS_OF_TIME_S:
+        is_date = _SECONDS_SINCE_1970[0] < clock.first * seconds < _SECONDS_SINCE_1970[1]
+        if is_date and _PERIODS_S[0] < abs(step) * seconds < _PERIODS_S[1]:
+            return seconds
+    for seconds in _UNITS_OF_TIME_S if nominal and not clock.is_counter else (1.0,):
+        if _USUAL_RATES[0] <= 1 / (abs(step) * seconds) <= _USUAL_RATES[1]:
+            return seconds
+    return None
 
 
 def _spread_sample(steps: np.ndarray) -> np.ndarray:
@@ -56,7 +120,7 @@ def _spread_sample(steps: np.ndarray) -> np.ndarray:
     return windows[:: max(1, len(windows) // 1000)].astype(np.float64)
 
 
-def typical_step(steps: np.ndarray) -> float:
+def _typical_step(steps: np.ndarray) -> float:
     """A first estimate of the period, in the column's unit, which rare dropouts do not move."""
     sample = _spread_sample(steps[1:])
     return float(np.median(sample.mean(axis=1))) or float(sample.mean())
@@ -69,7 +133,7 @@ def _dropout_threshold(steps: np.ndarray, resolution: float) -> tuple[float, flo
     slack = max(0.5 * usual, 1.01 * resolution)
     long = float((sample > usual + slack).mean())
     hurried = float((sample < usual - min(slack, 0.99 * usual)).mean())
-    # After a late stamp, or within a burst, the steps are short. After a dropout they are as ever.
+    # Short steps follow a late stamp or make up a burst, but the steps after a dropout have the usual length.
     in_bursts = long > 0.002 and np.median(sample.mean(axis=1)) > 2 * usual
     if usual > 0 and long < 0.2 and hurried <= long / 2 and not in_bursts:
         return usual + slack, 0.0
@@ -78,7 +142,7 @@ def _dropout_threshold(steps: np.ndarray, resolution: float) -> tuple[float, flo
     return max(1.6 * tick, _LATE_STAMP_S), tick
 
 
-def measure(steps: np.ndarray, resolution: float, column: int) -> Timing:
+def _measure(steps: np.ndarray, resolution: float, column: int, nominal: float | None) -> Timing:
     """`steps[i]` is the time in seconds from row i - 1 to row i. The array is overwritten."""
     steps = steps[1:]
     threshold, tick = _dropout_threshold(steps, resolution)
@@ -110,12 +174,10 @@ def measure(steps: np.ndarray, resolution: float, column: int) -> Timing:
             "Split it where the rate changes or, if the times are wrong, delete that column and give --fs."
         )
     missing = np.rint(jumps / period - (tick / period if is_packets else 1))
+    # The rate is the nominal one, or else the roundest, that rounding and jitter of the times allow.
     blur = max(min(resolution, period), tick / 4 if tick > 2 * resolution else 0.0)
-    error = max(blur * np.sqrt(len(gaps) + 1) / elapsed[-1], 1e-6) / period
-    return Timing(1 / period, error, gaps + 1, missing)
-
-
-def simplest_rate(timing: Timing, stated: float | None) -> float:
-    """The stated rate, or else the roundest one, that the times allow."""
-    candidates = [stated, *(round(timing.fs, digits) for digits in range(7))]
-    return float(next((fs for fs in candidates if fs and abs(fs - timing.fs) <= timing.error), timing.fs))
+    error_hz = max(blur * np.sqrt(len(gaps) + 1) / elapsed[-1], 1e-6) / period
+    candidates = [nominal, *(round(1 / period, digits) for digits in range(7))]
+    fs = float(next((fs for fs in candidates if fs and abs(fs - 1 / period) <= error_hz), 1 / period))
+    # A long gap must be counted at the rate that is returned, or all that follows it would shift.
+    return Timing(fs, gaps + 1, np.rint(missing * fs * period))
