@@ -197,7 +197,7 @@ learners:
     tolerance: 0.002
     max_connections: null
     population_size: 32
-    generations: 3000
+    generations: 4000
     patience: null
     batch_size: 2048
     input_neurons: 48
@@ -211,7 +211,7 @@ learners:
     compatibility_threshold: 1.5
     stagnation: 30
     selection: tournament
-    crossover_probability: 0.5
+    crossover_probability: 0.2
     add_neuron_rate: 0.2
     add_synapse_rate: 1.0
     toggle_neuron_rate: 0.02

@@ -21,7 +21,7 @@ def empty_generations() -> None:
 
 
 def measure() -> Iterator[Row]:
-    beats = study("arrhythmia")
+    beats = study("arrhythmia")[0]
     learners = {"topology_matrix": TopologyClassifier(n_jobs=2), "svm_ga": EvolvedSVC(n_jobs=2)}
     work = {"empty tasks": empty_generations}
     for name, learner in learners.items():

@@ -48,17 +48,17 @@ def mirror() -> Path:
 
 
 @cache
-def study(name: str) -> TrainingSet:
-    """A study's training and validation beats, from this checkout's pipeline."""
+def study(name: str) -> list[TrainingSet]:
+    """A study's training and validation rows, from this checkout's pipeline. There is a set for each label."""
     if failed := reproduce(ROOT, 0, [f"split@{name}"], lambda line: None):
         raise SystemExit("\n".join(failed.values()))
     with chdir(ROOT):
-        return training_sets(Dataset.open(name))[0]
+        return training_sets(Dataset.open(name))
 
 
 def workload() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """holter_by_beat's training and validation beats (about 5,200 and 400, of 401 values), standardised."""
-    beats = study("holter_by_beat")
+    beats = study("holter_by_beat")[0]
     mean, scale = beats.X.mean(axis=0), beats.X.std(axis=0)
     return (beats.X - mean) / scale, beats.y, (beats.X_val - mean) / scale, beats.y_val
 

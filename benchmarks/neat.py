@@ -1,8 +1,12 @@
-"""A generation of NEAT against neat-python's, from the same networks and on every beat, on one thread."""
+"""A generation of NEAT against neat-python's, from the same networks and on every beat, on one thread.
+
+neat-python's own evaluator takes one beat at a time, which nobody would use on thousands of beats. So the
+peer is given a NumPy evaluator that takes them all at once.
+"""
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,13 +20,10 @@ from ecgpipe.learners.neat import NeatClassifier
 from ecgpipe.learners.neat.genome import Genomes
 from ecgpipe.learners.neat.phenotype import express
 from ecgpipe.parallel import one_blas_thread
-from ecgpipe.predictors.base import softmax
 
 POPULATION = 100
 TIMED_GENERATIONS = 20
 PEER_GENERATIONS = 3
-# neat-python's own evaluator takes a beat at a time, so it is timed on this many and scaled.
-PEER_BEATS = 100
 
 _GENE = {"init_mean": 0, "init_stdev": 1, "init_type": "gaussian", "min_value": -30, "max_value": 30}
 _GENE |= {"mutate_power": 0.5, "mutate_rate": 0.02, "replace_rate": 0}
@@ -110,12 +111,8 @@ def peer_population(genomes: Genomes, n_classes: int) -> neat.Population:
     return population
 
 
-def beat_by_beat(network: neat.nn.FeedForwardNetwork, beats: list[list[float]]) -> np.ndarray:
-    return np.array([network.activate(beat) for beat in beats])
-
-
 def vectorised(network: neat.nn.FeedForwardNetwork, columns: np.ndarray) -> np.ndarray:
-    """A float32 matrix product for each neuron, over all beats."""
+    """A float32 matrix product for each neuron, over all beats. The result has a row for each class."""
     values = dict(zip(network.input_nodes, columns, strict=True))
     silent = np.zeros(columns.shape[1], np.float32)
     for node, _, _, bias, _, links in network.node_evals:
@@ -124,51 +121,43 @@ def vectorised(network: neat.nn.FeedForwardNetwork, columns: np.ndarray) -> np.n
             weights @ np.array([values.get(source, silent) for source, _ in links]) if links else silent
         )
         values[node] = total if node in network.output_nodes else np.tanh(total)
-    return np.array([values.get(node, silent) for node in network.output_nodes]).T
+    return np.array([values.get(node, silent) for node in network.output_nodes])
 
 
-def peer_time(
-    population: neat.Population,
-    run: Callable[..., np.ndarray],
-    X: Any,
-    y: np.ndarray,
-    scale: float,
-    steps: int,
-) -> float:
-    """Seconds a generation, with the time spent on beats multiplied by `scale`."""
-    on_beats = 0.0
+def peer_time(population: neat.Population, columns: np.ndarray, y: np.ndarray) -> float:
+    """Seconds a generation."""
+    is_truth = (y == np.unique(y)[:, None]).astype(np.float32)
 
     def fitness(genomes: list[tuple[int, Any]], config: neat.Config) -> None:
-        nonlocal on_beats
         for _, genome in genomes:
-            network = neat.nn.FeedForwardNetwork.create(genome, config)
-            start = time.perf_counter()
-            genome.fitness = float(np.log(softmax(run(network, X))[np.arange(len(y)), y] + 1e-30).mean())
-            on_beats += time.perf_counter() - start
+            scores = vectorised(neat.nn.FeedForwardNetwork.create(genome, config), columns)
+            scores -= scores.max(axis=0)
+            genome.fitness = float(
+                np.vdot(scores, is_truth) - np.log(np.exp(scores).sum(axis=0)).sum()
+            ) / len(y)
 
     start = time.perf_counter()
     with one_blas_thread():
-        population.run(fitness, steps)
-    return (time.perf_counter() - start + (scale - 1) * on_beats) / steps
+        population.run(fitness, PEER_GENERATIONS)
+    return (time.perf_counter() - start) / PEER_GENERATIONS
 
 
 def measure() -> Iterator[Row]:
     X, y, X_val, y_val = workload()
-    n_classes, columns = len(np.unique(y)), np.ascontiguousarray(X.T, np.float32)
+    n_classes = len(np.unique(y))
     for generations in (60, 600):
         ours = Stopwatch()
-        model = NeatClassifier(population_size=POPULATION, batch_size=len(y), generations=generations)
+        model = NeatClassifier(
+            population_size=POPULATION, batch_size=len(y), input_neurons=X.shape[1], generations=generations
+        )
         model.fit(X, y, X_val=X_val, y_val=y_val, monitor=ours)
-        synapses = np.mean([len(express(ours.genomes, row, n_classes).weight) for row in range(POPULATION)])
-        size = f"{len(y):,} beats, {POPULATION} networks of {synapses:.0f} synapses"
-
-        few = X[:PEER_BEATS].tolist(), y[:PEER_BEATS]
-        plain = peer_time(
-            peer_population(ours.genomes, n_classes), beat_by_beat, *few, len(y) / PEER_BEATS, 1
+        columns = np.ascontiguousarray(model.predictor_.transform(X).T, np.float32)
+        synapses = np.mean([express(ours.genomes, row, n_classes).connections for row in range(POPULATION)])
+        yield Row(
+            "neat, a generation",
+            f"{len(y):,} beats, {POPULATION} networks of {synapses:.0f} synapses",
+            ours.seconds,
+            "neat-python with a NumPy evaluator",
+            peer_time(peer_population(ours.genomes, n_classes), columns, y),
+            "Ours also breeds and scores its front.",
         )
-        note = f"the peer's evaluation is scaled from {PEER_BEATS} beats"
-        yield Row("neat, a generation", size, ours.seconds, "neat-python", plain, note)
-        fast = peer_time(
-            peer_population(ours.genomes, n_classes), vectorised, columns, y, 1, PEER_GENERATIONS
-        )
-        yield Row("neat, a generation", size, ours.seconds, "neat-python with a NumPy evaluator", fast)

@@ -33,6 +33,8 @@ STRENGTH_INTERVAL = 25
 FINAL_STEP = 0.2
 # Weight decay falls geometrically over the run, from the first of these multiples of its setting to the second.
 FIRST_DECAY, LAST_DECAY = 3.0, 0.03
+# More training rows can bear larger weights. Beyond this many, decay is weaker in proportion, down to a limit.
+FULL_DECAY_ROWS, LEAST_DECAY_SHARE = 1_000, 0.2
 # The front is scored on the validation rows once in this many generations.
 VALIDATION_INTERVAL = 20
 # Of many networks, one may validate well by luck. So the training error has this share in choosing the model.
@@ -97,6 +99,8 @@ class NeatSearch:
         validation = problem.validation.sample(MOST_VALIDATION_BEATS, rng)
         self._validation = make_sheet(validation, blank, problem.n_classes)
         self._activations = np.array([Activation[name].value for name in settings.activations])
+        share = np.clip(FULL_DECAY_ROWS / len(problem.train.y), LEAST_DECAY_SHARE, 1)
+        self._decay = settings.weight_decay * float(share)
         self._rates = settings.mutation_rates()
         self._front_rates = self._rates.copy()
         self._front_rates[[ADD_NEURON, ADD_SYNAPSE]] /= FRONT_PRUNING
@@ -210,7 +214,7 @@ class NeatSearch:
         results[order] = np.concatenate(self._workers.map(_score_share, shares))
         loss, synapses, neurons, squares = results.T
         progress = state.generation / max(1, self._settings.generations)
-        decay = self._settings.weight_decay * FIRST_DECAY * (LAST_DECAY / FIRST_DECAY) ** progress
+        decay = self._decay * FIRST_DECAY * (LAST_DECAY / FIRST_DECAY) ** progress
         # Until something is learned, decay would erase new neurons before they help. So it waits for that.
         decay *= max(0, 1 - loss.min() / np.log(self._n_classes))
         decayed = loss + decay / 2 * squares

@@ -29,7 +29,7 @@ class NeatSettings(FrontLearner):
     initial_synapses: the mean number of synapses into each output at the start.
     activations: those that hidden neurons may have, from sigmoid, tanh, relu and gaussian.
     size_penalty: added to the training error for each enabled neuron and synapse.
-    weight_decay: how strongly large weights are penalised. It starts at 3 times this, and falls a hundredfold.
+    weight_decay: how strongly large weights are penalised. The penalty falls a hundredfold over the run.
     max_species: the most species at one time.
     compatibility_threshold: a genome at this distance from every species founds a new one.
     stagnation: a species that is not the best dies out after this many generations with no lower error.
@@ -51,7 +51,7 @@ class NeatSettings(FrontLearner):
     """
 
     population_size: Annotated[PopulationSize, Field(le=10_000)] = 32
-    generations: Count = 3000
+    generations: Count = 4000
     patience: PositiveCount | None = None
     batch_size: Annotated[PositiveCount, Field(ge=32)] = 2048
     input_neurons: PositiveCount = 48
@@ -65,7 +65,7 @@ class NeatSettings(FrontLearner):
     compatibility_threshold: Positive = 1.5
     stagnation: PositiveCount = 30
     selection: Selection = "tournament"
-    crossover_probability: Probability = 0.5
+    crossover_probability: Probability = 0.2
     add_neuron_rate: Rate = 0.2
     add_synapse_rate: Rate = 1.0
     toggle_neuron_rate: Rate = 0.02
