@@ -19,7 +19,7 @@ class BackpropClassifier(LayeredLearner):
 
     epochs: passes over the training beats.
     batch_size: beats in each step.
-    learning_rate: the step's length for a gradient of length one.
+    learning_rate: each step is this times the gradient.
     momentum: the share of each step that carries over into the next.
     """
 

@@ -1,4 +1,4 @@
-"""scikit-learn's gradient boosting: the yardstick that shows whether evolution earns its cost."""
+"""scikit-learn's gradient boosting: the yardstick against which the other learners are measured."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -21,7 +21,11 @@ def binned(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def export_trees(booster: Any, stages: int, edges: np.ndarray) -> Trees:
-    """The first `stages` of a booster that was fitted on `binned` inputs. It has no public view of its trees."""
+    """The first `stages` of a booster that was fitted on `binned` inputs.
+
+    scikit-learn has no public view of these trees, so pyproject.toml caps its version, and a test compares
+    the predictions.
+    """
     trees = [tree.nodes for stage in booster._predictors[:stages] for tree in stage]
     sizes = np.array([len(tree) for tree in trees])
     roots, nodes = np.cumsum(sizes) - sizes, np.concatenate(trees)

@@ -16,6 +16,7 @@ from ecgpipe.learners.network.population import Population
 from ecgpipe.learners.network.tiles import Tiles
 from ecgpipe.settings import Count, PopulationSize, PositiveCount, Probability
 
+# A population that would hold more numbers than this is refused, because memory would run out.
 MOST_NUMBERS = 400_000_000
 _LONGEST_ROUND = 25
 # Mutations shrink steadily, to this share of their first scale.

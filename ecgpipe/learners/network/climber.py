@@ -15,7 +15,7 @@ from ecgpipe.learners.network.tiles import Tiles, aligned, gene_sources, next_la
 from ecgpipe.learners.network.units import activate, output_error
 from ecgpipe.predictors.layered import layer_matrices
 
-# Rechenberg's rule: a step is steady when a third of the children that take it improve.
+# Rechenberg's rule: a step size stays the same when a third of the children that use it improve.
 GROWTH = f32(1.5)
 SHRINKAGE = f32(1.5**-0.5)
 _SMALLEST_STEP, _LARGEST_STEP = f32(1e-4), f32(2)
@@ -132,7 +132,7 @@ def _climb(
     values: np.ndarray,
     work: np.ndarray,
 ) -> float:
-    # Typed, because numba would compile `_change` anew for each literal.
+    # With plain True and False, numba would compile `_change` once for each.
     score, keep = np.bool_(False), np.bool_(True)
     error = _change(genes[0, 0], f32(0), score, weights, wiring, tiles, sums, values, work)
     for generation in range(len(genes)):

@@ -95,7 +95,7 @@ def _load_batch(
 ) -> None:
     """Copy `beats` into the last three arrays. Each row of `inputs` ends in a one, which biases multiply."""
     for i in range(len(labels)):
-        # A short last batch is filled up with beats that weigh nothing.
+        # A short last batch is filled up with rows whose weight is zero.
         present = i < len(beats)
         beat = np.uint64(beats[i if present else 0])
         labels[i], shares[i] = y[beat], weight[beat] / len(labels) if present else 0.0

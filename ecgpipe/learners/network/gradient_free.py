@@ -98,8 +98,8 @@ class Progress:
 class Rounds(ABC):
     """A search whose every step is a round of generations on one sample of the training beats.
 
-    A round works out its cached sums afresh, so rounding errors never outlive it and no checkpoint has
-    to hold them.
+    Each round computes its cached sums afresh. So rounding errors cannot build up, and a checkpoint need
+    not hold the sums.
     """
 
     settings: GradientFreeLearner
@@ -123,7 +123,7 @@ class Rounds(ABC):
     ) -> Progress: ...
 
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
-        """Small on inputs that vary much, as mutations are."""
+        """Weights start smaller on the inputs that vary most, as their mutations do."""
         return self.network.random_weights(rng) * np.minimum(self.scales / self.settings.mutation_scale, 1)
 
     def weight_decay(self, state: Progress) -> float:

@@ -19,7 +19,7 @@ from ecgpipe.parallel import Workers
 
 # A weight this near to the mix of its parents' differs only by rounding.
 _ROUNDING = f32(3e-7)
-# Handing work to threads takes some 10 ms, which only this many first-layer sums a task repay.
+# Handing work to threads takes about 10 ms, so each task must hold this many first-layer sums to be worth it.
 _SUMS_PER_TASK = 30_000_000
 
 
@@ -41,7 +41,7 @@ class Population:
         self._network, self._tiles, self._n_jobs = network, tiles, n_jobs
         self._sources = gene_sources(network.sizes)
         size, (n_tiles, fan_in, width), neurons = len(weights), tiles.inputs.shape, network.sizes[1]
-        # Twice the population, so that no child overwrites a parent.
+        # There is room for twice the population, so that no child overwrites a parent.
         self._weights = np.concatenate([weights, weights])
         self._sums = aligned(n_tiles, 2 * size, neurons, width)
         first_layers = weights[:, : neurons * fan_in].reshape(-1, fan_in)

@@ -14,7 +14,8 @@ from ecgpipe.learners.svm_ga.solver import solve
 from ecgpipe.predictors.kernels import Pairs, gram
 from ecgpipe.predictors.support_vectors import SupportVectors, row_blocks
 
-# Families of one kind behave alike, so each kind sends only its best to the final. Any other is its own kind.
+# Families of one kind behave alike, so each kind sends only its best to the final.
+# A family that is not listed here is a kind of its own.
 KINDS = dict.fromkeys(["linear", "polynomial", "sigmoid"], "dot product") | dict.fromkeys(
     ["gaussian", "laplacian", "rational_quadratic", "inverse_multiquadric"], "radial"
 )

@@ -17,7 +17,7 @@ RANGES = {
     "c": (0.1, 10.0),
     "damping": (0.05, 2.0),
 }
-# Parameters are rounded, so that near twins are one candidate and the formula is exact.
+# Parameters are rounded, so that candidates which hardly differ are trained once, and the formula is exact.
 SIGNIFICANT_DIGITS = 2
 
 # Families share their parameters' genes, so a kernel that changes family keeps its width.

@@ -22,7 +22,7 @@ class Solution(NamedTuple):
 
 class _QuietSVC(SVC):
     def _warn_from_fit_status(self) -> None:
-        """`solve` reads the status. Warning filters are global, so threads cannot safely use them instead."""
+        """This silences the warning that it did not converge. A warning filter would not be safe in threads."""
 
 
 def solve(matrix: np.ndarray, beats: Beats, C: float, iterations_per_beat: int) -> Solution | None:
