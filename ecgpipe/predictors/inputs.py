@@ -30,8 +30,15 @@ class Clipped(Wrapper):
     inner: Predictor
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        values = np.take(X, self.columns, axis=1).astype(np.float64, copy=False)
-        return (values.clip(self.low, self.high, out=values) - self.mean) / self.scale
+        # In place and in the precision of X, since a day's beats pass through here once for each fold.
+        values = np.take(X, self.columns, axis=1).astype(np.result_type(X, np.float32), copy=False)
+        low, high, mean, scale = (
+            each.astype(values.dtype) for each in (self.low, self.high, self.mean, self.scale)
+        )
+        np.minimum(np.maximum(values, low, out=values), high, out=values)
+        values -= mean
+        values /= scale
+        return values
 
 
 @dataclass(frozen=True)

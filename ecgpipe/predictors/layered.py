@@ -9,7 +9,7 @@ import numpy as np
 from ecgpipe.predictors.activations import FUNCTIONS, OUTPUTS, Activation
 from ecgpipe.predictors.base import Predictor
 
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE = 512
 
 
 def layer_matrices(weights: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
@@ -43,7 +43,7 @@ class Layered(Predictor):
             raise ValueError("The network's weights do not fit its layer sizes.")
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        matrices = layer_matrices(self.weights.astype(np.float64), self.sizes.tolist())
+        matrices = layer_matrices(self.weights.astype(np.result_type(X, np.float32)), self.sizes.tolist())
         scores, hidden = np.empty((len(X), self.sizes[-1])), Activation[self.activation]
         for start in range(0, len(X), ROWS_AT_ONCE):
             values = X[start : start + ROWS_AT_ONCE]
