@@ -18,6 +18,8 @@ _THRESHOLD_QUANTILES = (0.2, 0.5, 0.8)
 _TAIL_QUANTILES, _TAIL_MARGIN = (0.01, 0.99), 0.25
 # Rows are sampled to keep the candidates' table within about this many values.
 _MOST_VALUES, _FEWEST_ROWS, _MOST_ROWS = 6_000_000, 1_000, 8_000
+# A small study gets one selected input for this many rows, but not fewer than this many inputs.
+_ROWS_AN_INPUT, _FEWEST_INPUTS = 12, 16
 _CURVE_CORRELATION = 0.5
 _CONSTANT_BELOW = 1e-12
 
@@ -69,6 +71,8 @@ def ranked_inputs(X: np.ndarray, y: np.ndarray, count: int) -> Ranges:
     Where every column has a place, or they are samples of a curve, each input is a whole column.
     """
     thresholds = X.shape[1] > count and not is_curve(X)
+    if thresholds:
+        count = min(count, max(_FEWEST_INPUTS, len(y) // _ROWS_AN_INPUT))
     columns, low, high = whole_columns(X)
     cuts = _quantiles(X, _THRESHOLD_QUANTILES if thresholds else ())
     candidates = Ranges(

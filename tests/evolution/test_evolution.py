@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from ecgpipe.evolution import pareto
 from ecgpipe.evolution.breeding import breed
 from ecgpipe.evolution.loop import Leader, evolve
 from ecgpipe.evolution.selection import rank_odds, roulette_odds, select, survivors
@@ -143,3 +144,23 @@ def test_a_resumed_loop_carries_on_its_random_numbers(rng):
     whole = evolve(search, 4, rng, checkpoint)
     assert evolve(search, 4, np.random.default_rng(99), checkpoint).history == whole.history
     assert checkpoint.updates == 2
+
+
+def test_the_front_and_what_is_built_on_it():
+    errors, sizes = np.array([0.5, 0.2, 0.8, 0.21, 0.5, 0.6]), np.array([10, 100, 1, 90, 20, 30])
+    assert pareto.front(errors, sizes).tolist() == [2, 0, 3, 1]
+    assert pareto.best_first(errors, sizes).tolist() == [2, 1, 0, 3, 4, 5]
+    assert pareto.thinned_front(errors, sizes, 2).tolist() == [2, 0, 1]
+    assert [pareto.smallest_within(errors, sizes, tolerance) for tolerance in (0, 0.02, 1)] == [1, 3, 2]
+    assert pareto.hypervolume(errors[:3], sizes[:3], 1, 1000) == pytest.approx((0.2 + 0.5 + 0.8) / 3)
+
+
+def test_the_front_agrees_with_comparing_every_pair():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        points = rng.integers(8, size=(20, 2))
+        beaten = ((points[:, None] <= points).all(axis=2) & (points[:, None] < points).any(axis=2)).any(
+            axis=0
+        )
+        found = points[pareto.front(*points.T)]
+        assert sorted(map(tuple, found)) == sorted(set(map(tuple, points[~beaten])))

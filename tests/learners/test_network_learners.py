@@ -184,6 +184,11 @@ def test_threads_do_not_change_the_ga(monkeypatch):
     assert pickle.dumps(alone) == pickle.dumps(together)
 
 
+def test_random_tuning_ignores_the_genetic_operators():
+    drawn, again = (fit(LAYERED[1], search="random", mutation_probability=rate) for rate in (0, 1))
+    assert drawn.curve_ == again.curve_ != fit(LAYERED[1]).curve_
+
+
 def test_digits_decode_strictly_inside_the_interval():
     assert_array_equal(decode(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), 2), [1 / 8, 3 / 8, 5 / 8, 7 / 8])
     assert_allclose(decode(np.array([2, 7]), 10), 0.275)

@@ -169,6 +169,13 @@ def test_it_learns_rings_and_reports_every_family():
     assert confidence == pytest.approx(model.score(inputs[700:], labels[700:]), abs=0.1)
 
 
+def test_random_search_shares_the_first_generation_and_the_budget():
+    ga, random = (EvolvedSVC(search=search, **SMALL).fit(*rings()) for search in ("ga", "random"))
+    assert ga.curve_[0] == random.curve_[0]
+    assert ga.details_ != random.details_
+    assert ga.summary_["candidates_scored"] <= random.summary_["candidates_scored"] <= 13 + 4 * 6
+
+
 def test_resuming_and_threads_change_nothing():
     inputs, labels = rings()
 

@@ -19,6 +19,8 @@ from ecgpipe.predictors.activations import Activation
 from ecgpipe.predictors.graph import Graph
 
 _MOST_CURVE_ROWS = 2_000
+# With fewer training rows than this, weight decay is stronger in proportion, up to a limit.
+_PLAIN_DECAY_ROWS, _MOST_DECAY_FACTOR = 3_000, 8
 # A network of the front trains in stages, whose weight decay is these multiples of a candidate's. The stage
 # with the lowest validation error is kept. Each lasts a candidate's epochs, within these counts of steps.
 _STAGE_DECAYS = (10, 3, 1, 0.3, 0.1, 0.03)
@@ -50,7 +52,10 @@ class Trainer:
     def __init__(self, settings: TopologySettings, problem: Problem, rng: np.random.Generator) -> None:
         self._settings, self._seed = settings, int(rng.integers(2**32))
         sample = problem.train.sample(settings.fitness_beats, rng)
-        descent = Descent(settings.learning_rate, settings.momentum, settings.weight_decay)
+        decay = settings.weight_decay * np.clip(
+            _PLAIN_DECAY_ROWS / len(problem.train.y), 1, _MOST_DECAY_FACTOR
+        )
+        descent = Descent(settings.learning_rate, settings.momentum, float(decay))
         numbers = fold_numbers(sample, settings.folds, rng)
         self._folds = []
         for fold in np.unique(numbers):
