@@ -211,7 +211,7 @@ learners:
     compatibility_threshold: 1.5
     stagnation: 30
     selection: tournament
-    crossover_probability: 0.2
+    crossover_probability: 0.5
     add_neuron_rate: 0.2
     add_synapse_rate: 1.0
     toggle_neuron_rate: 0.02

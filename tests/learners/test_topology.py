@@ -166,7 +166,7 @@ def test_the_ga_finds_a_better_front_than_random_search(encoding):
     X, y = make_classification(500, 24, n_informative=8, n_classes=3, class_sep=1.5, random_state=0)
 
     def volume(search):
-        fitted = TopologyClassifier(encoding=encoding, search=search, generations=12).fit(X, y)
+        fitted = TopologyClassifier(encoding=encoding, search=search).fit(X, y)
         front = fitted.details_["front"]
         errors, sizes = (np.array([row[name] for row in front]) for name in ("search_error", "connections"))
         assert (np.diff(errors) < 0).all()

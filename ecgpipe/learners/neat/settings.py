@@ -65,7 +65,7 @@ class NeatSettings(FrontLearner):
     compatibility_threshold: Positive = 1.5
     stagnation: PositiveCount = 30
     selection: Selection = "tournament"
-    crossover_probability: Probability = 0.2
+    crossover_probability: Probability = 0.5
     add_neuron_rate: Rate = 0.2
     add_synapse_rate: Rate = 1.0
     toggle_neuron_rate: Rate = 0.02
