@@ -292,9 +292,9 @@ bundled: # the models that `ecgpipe predict` uses by default
       selected_inputs: null
       activation: relu
       epochs: 30
-      batch_size: 64
+      batch_size: 128
       learning_rate: 0.003
-      weight_decay: 0.0005
+      weight_decay: 0.001
       early_decay_factor: 3.0
       random_state: 0
   rhythm:
