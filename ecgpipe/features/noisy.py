@@ -43,7 +43,8 @@ def _stretch(
 def _envelope(samples: int, fs: float, rng: np.random.Generator) -> np.ndarray:
     duration = samples / fs
     seconds, bursts = np.arange(0, duration, 1 / _ENVELOPE_HZ), 1 + int(duration / _SECONDS_PER_BURST)
-    centres, widths = rng.uniform(0, duration, bursts), np.exp(rng.uniform(*np.log(_BURST_S), bursts))
+    shortest, longest = np.log(_BURST_S)
+    centres, widths = rng.uniform(0, duration, bursts), np.exp(rng.uniform(shortest, longest, bursts))
     bells = np.exp(-np.square((seconds[:, None] - centres) / widths))
     level = rng.uniform(*_BETWEEN_BURSTS) + bells @ rng.uniform(*_BURST_GAIN, bursts)
     return np.interp(np.arange(samples) / fs, seconds, level)

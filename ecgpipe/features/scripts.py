@@ -82,7 +82,7 @@ def _add_runs(
     """`between` and `run` are mean numbers of normal beats and of ectopic ones. 1 and 1 is bigeminy."""
     kinds, gaps = script.kinds, script.gaps
     rr, jitter = float(np.median(gaps)), rng.uniform(*_COUPLING_JITTER)
-    start = int(rng.integers(1, 2 + between))
+    start = int(rng.integers(1, 2 + int(between)))
     while start < len(kinds):
         stop = start + int(rng.geometric(1 / run))
         kinds[start:stop] = kind
