@@ -173,6 +173,9 @@ REFUSED = {
     "cut off in line 1,502": [PLAIN + "6.0", PLAIN + "6.000,-1e"],
     "Line 502 has a value that is not": [broken("\n2.000,", "\nJo Doe,"), broken("\n2.000,", "\n2.000,x")],
     "Line 2 has a value that is not": [broken("\n0.000,", "\nstart,")],
+    "Line 252 has a value that is not": [
+        table("time,ecg\n", lambda i, v: f"{stamp(i / 250):%H:%M:%S.%f}{'x' * (i == 250)},{v}")
+    ],
     "Line 502 has 3 columns": [broken("\n2.000,", "\n2,000,")],
     "decimal commas": [table("time_s,ecg\n", lambda i, v: f"{comma(i / 250)},{comma(v)}")],
     "two whole numbers": [table("", lambda i, v: f"{v + 2000},{v + 3000}", UV)],

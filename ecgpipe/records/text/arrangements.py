@@ -26,6 +26,7 @@ _PACKED = re.compile(
     rf'(?:"\[?|\[) *(?P<enclosed>(?:{_VALUE}[ ,;]++){{100}}[^\]"]*+)(?P<closing>\]?"|\]|$)'
     rf"|(?<=[;\t])(?P<bare>(?:{_VALUE}[ ,]++){{100}}[^;\t]*+)"
 )
+_RATE_TITLE = re.compile(rf"{RATE_KEY.pattern}|^frequency$")
 _IN_PLACE_OF_SAMPLES = "\0"
 _LABELLED = re.compile(
     r"(?<![\w:])([^\W\d]\w*+(?: \w++)?) ?[:=] *([-+]?\d[\d.]*+(?:[eE][-+]?\d+)?(?: ?[mµu]?V\b)?)"
@@ -90,12 +91,9 @@ def _describe_row(above: list[str], row: str) -> tuple[list[str], Facts]:
     header = max(above, key=_fields_in, default="")
     separator = max(",;\t", key=header.count)
     cells = list(zip(split(header, separator), split(row, separator), strict=False))
-    stated = [
-        f"{'fs' if is_rate else 'unit'}: {cell}"
-        for title, cell in cells
-        if (is_rate := RATE_KEY.search(fold(title)) or fold(title) == "frequency") or fold(title) == "unit"
-    ]
-    facts = read_facts([*(line for line in above if line != header), *stated])
+    rates = [f"fs: {cell}" for title, cell in cells if _RATE_TITLE.search(fold(title))]
+    units = [f"unit: {cell}" for title, cell in cells if fold(title) == "unit"]
+    facts = read_facts([*(line for line in above if line != header), *rates, *units])
     if "wearposition" in fold(header):  # Only Withings has this column, and its samples are in µV.
         facts.unit = facts.unit or "µV"
     return [title for title, cell in cells if _IN_PLACE_OF_SAMPLES in cell], facts
@@ -128,17 +126,15 @@ def read_labelled_values(path: Path, head: list[str], options: Options) -> Recor
         if not (values or stamps):
             above.append(line)
             continue
-        if not found and not any(map(names_time, labels)):  # Times show the gap by themselves.
+        if not found and not any(map(names_time, labels)):  # Where times are printed, they show the gap.
             values = dict.fromkeys(labels, "")
         for label, cell in values.items():
             columns[label].extend(_numbers([cell], number, units.setdefault(label, unit_in(cell))))
         if labels[0] in values:
             stamps.append(stamp[0] if (stamp := CLOCK.match(line)) else "")
     lengths = [len(column) for column in columns.values()]
-    if max(lengths) - min(lengths) > 1:  # A log may start or end in the middle of a round.
-        raise InputError(
-            "Its labels do not all have the same number of values. Keep only the lines of the ECG."
-        )
+    if max(lengths) - min(lengths) > 1:  # A log may start or end between two labels of one sample.
+        raise InputError("Its labels do not all have the same number of values. Keep only the ECG's lines.")
     titles = [f"{label} ({units[label]})" if units.get(label) else label for label in labels]
     arrays = [np.array(column)[: min(lengths)] for column in columns.values()]
     if any(stamps[: min(lengths)]):
@@ -193,7 +189,6 @@ def read_successive_samples(layout: Layout, options: Options) -> Recording:
     samples = array("d")
     for number, line in _numbered_lines(layout.path):
         if number > len(layout.above):
-            samples.extend(
-                _numbers(split(line, layout.separator)[: len(layout.columns)], layout.first_line + number)
-            )
+            cells = split(line, layout.separator)[: len(layout.columns)]
+            samples.extend(_numbers(cells, layout.first_line + number))
     return read_columns([""], [np.array(samples)], layout.facts, options)

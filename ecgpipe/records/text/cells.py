@@ -23,32 +23,37 @@ CLOCK = re.compile(
 )
 SAMPLE_ROWS = 2000
 DAY_S = 86400.0
-_MOST_DIGITS = 9  # No more fit in an int32.
+_MOST_DIGITS = 9  # An int32 holds any number of this many digits.
 _DIGITS_AS_ZERO = np.arange(256, dtype=np.uint8)
 _DIGITS_AS_ZERO[ord("0") : ord("9") + 1] = ord("0")
-
 
 Kind = Enum("Kind", "EMPTY NUMBER NUMBER_WITH_UNIT CLOCK TEXT")
 
 
 @dataclass(frozen=True)
 class Column:
-    index: int
+    number: int
+    """Its place as messages give it, counted from 1."""
     kind: Kind
     cells: list[str]
     """Its cells in the first `SAMPLE_ROWS` rows."""
+    title: str = ""
 
     def numbers(self, unit: str = "") -> np.ndarray:
         """Text becomes NaN here. It is reported with its line when all the rows are read."""
         if self.kind is Kind.CLOCK:
-            return clock_seconds(
-                np.array([cell if CLOCK.fullmatch(cell) else "" for cell in self.cells], "S")
-            )
+            times = [cell if CLOCK.fullmatch(cell) else "" for cell in self.cells]
+            return clock_seconds(np.array(times, "S"))
         numbers = np.full(len(self.cells), np.nan)
         for row, cell in enumerate(self.cells):
             with suppress(ValueError):
                 numbers[row] = to_number(cell, unit)
         return numbers
+
+    def resolution(self) -> float:
+        """The value of the last decimal that the cells show."""
+        decimals = (re.search(r"[.,](\d+)", cell[-22:]) for cell in self.cells[:200])
+        return 10.0 ** -max((len(found[1]) for found in decimals if found), default=0)
 
 
 def kind_of(cell: str) -> Kind:
@@ -83,7 +88,7 @@ def to_number(cell: str, unit: str = "") -> float:
     except ValueError:
         if is_missing(cell.strip()):
             return np.nan
-        if cell.endswith(","):  # A lone column with decimal commas, padded with separators.
+        if cell.endswith(","):  # A spreadsheet pads a lone column of decimal commas with more commas.
             return to_number(cell.rstrip(","), unit)
         for size_of in (millivolts_per, seconds_per):
             if (own := size_of(unit_in(cell))) and (wanted := size_of(unit)):
@@ -131,8 +136,7 @@ def _alike_to_seconds(characters: np.ndarray) -> np.ndarray | float:
     if match["year"]:
         months = (field("year") - 1970) * 12 + field("month") - 1
         # Converting a month to days is slow, so each month is converted once.
-        month_starts = (
-            np.arange(months.min(), months.max() + 1).astype("datetime64[M]").astype("datetime64[D]")
-        )
-        seconds += (month_starts.astype(np.int64)[months - months.min()] + field("day") - 1) * DAY_S
+        spanned = np.arange(months.min(), months.max() + 1).astype("datetime64[M]")
+        first_days = spanned.astype("datetime64[D]").astype(np.int64)
+        seconds += (first_days[months - months.min()] + field("day") - 1) * DAY_S
     return seconds

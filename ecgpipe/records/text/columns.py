@@ -1,9 +1,8 @@
 """Decide what each column of the table is: a clock, a channel, or nothing of use."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
@@ -25,11 +24,16 @@ from ecgpipe.records.recording import Options
 from ecgpipe.records.text import header
 from ecgpipe.records.text.cells import Column, Kind, unit_in, without_units
 from ecgpipe.records.text.facts import RATE_KEY, Facts
-from ecgpipe.records.text.timing import Clock, no_rate
+from ecgpipe.records.text.timing import GIVE_THE_RATE, Clock
 
 _LEAD_COLUMN = re.compile(rf"({LEAD_WORDS}|ch|chan|channel|kanal)([ _]?(name|id|no|nr|number))?")
 _LEAD_NUMBER = re.compile(r"\d\d?")
-_NEARLY_ALL, _MOST, _SOME = 0.99, 0.8, 0.2  # Shares of the steps from one row to the next.
+_STARTS_AS_A_NUMBER = re.compile(r"[-(]?\d")
+_PASSED_OVER = (
+    " Column {} was passed over, as it has text beside its digits: write plain numbers, with no brackets or "
+    "thousands separator."
+)
+_NEARLY_ALL, _MOST, _SOME = 0.99, 0.8, 0.2  # These are shares of a column's rows.
 _NEARLY_ALL_CELLS = 0.95
 _UNEVEN_STEP = 0.1  # A step is uneven if it is this far from the usual one, as a share of it.
 
@@ -50,16 +54,8 @@ class Table:
     @property
     def wanted(self) -> list[int]:
         """The clock's column comes first, and the column that names the lead comes last."""
-        return [
-            i
-            for i in (self.clock.column if self.clock else None, *self.channels, self.lead_column)
-            if i is not None
-        ]
-
-
-def _resolution(cells: list[str]) -> float:
-    decimals = [len(found[1]) for cell in cells[:200] if (found := re.search(r"[.,](\d+)\D*", cell[-22:]))]
-    return 10.0 ** -max(decimals, default=0)
+        clock_column = self.clock.column if self.clock else None
+        return [i for i in (clock_column, *self.channels, self.lead_column) if i is not None]
 
 
 def check_digit_groups(column: Column) -> None:
@@ -72,33 +68,34 @@ def check_digit_groups(column: Column) -> None:
     suspects = rarer or (commoner if among_wholes else [])
     if suspects and all(re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in suspects):
         raise InputError(
-            f"In column {column.index + 1}, the mark in a value like {suspects[0]} may separate thousands or "
+            f"In column {column.number}, the mark in a value like {suspects[0]} may separate thousands or "
             "decimals. Save the file without thousands separators."
         )
 
 
-def _unit_in_cells(column: Column, following: Column | None, title: str) -> str:
-    """The unit after each number, in its own cell or in the following column, whose title is `title`."""
+def _unit_in_cells(column: Column, following: Column | None) -> str:
+    """The unit after each number, in its own cell or in the following column."""
     if column.kind is Kind.NUMBER_WITH_UNIT:
         return next(filter(None, map(unit_in, column.cells)), "")
     if not (following and following.kind is Kind.TEXT and all(map(header.is_unit, following.cells))):
         return ""
-    if len(set(following.cells)) > 1:
+    unit, *others = set(following.cells)
+    if others:
         raise InputError(
-            f"Column {following.index + 1} gives different units. Convert the values to one of them."
+            f"Column {following.number} gives different units. Convert the values to one of them."
         )
-    may_be_a_beat = following.cells[0] == "V" and title and not header.stated_unit([title, "V"])
-    return "" if may_be_a_beat else following.cells[0]
+    may_be_a_beat = unit == "V" and following.title and not header.stated_unit([following.title, unit])
+    return "" if may_be_a_beat else unit
 
 
-def _names_the_lead(title: str, column: Column) -> bool:
+def _names_the_lead(column: Column) -> bool:
     """Whether a column says which lead each row is of, by its title, its words, or their taking turns."""
     cells, is_text = list(filter(None, column.cells)), column.kind is Kind.TEXT
     keys = list(dict.fromkeys(cells))
     if len(keys) > MAX_LEADS or len(cells) < max(_MOST * len(column.cells), 2 * len(keys)):
         return False
     take_turns = cells[len(keys) :] == cells[: -len(keys)]
-    if _LEAD_COLUMN.fullmatch(fold(title)):
+    if _LEAD_COLUMN.fullmatch(fold(column.title)):
         follow_one_another = sum(a != b for a, b in pairwise(cells)) < len(keys)
         return is_text or take_turns or (follow_one_another and all(map(_LEAD_NUMBER.fullmatch, keys)))
     words = (key for key in keys if key != "V")  # V is also a kind of beat, and a unit.
@@ -110,26 +107,19 @@ def choose_columns(
     columns: list[Column], facts: Facts, titles: list[str], certain: bool, options: Options
 ) -> Table:
     """`certain` says that the titles cannot be a person's name, so that they may be shown."""
+    columns = [replace(c, title=titles[i]) if i < len(titles) else c for i, c in enumerate(columns)]
+    naming = (i for i, column in enumerate(columns) if len(columns) > 1 and _names_the_lead(column))
+    lead_column = next(naming, None)
     channels: dict[int, Channel] = {}
     units: dict[int, str] = {}
-    lead_column, hint = None, ""
     clocks: dict[Clock, tuple[float, ...]] = {}
-    title_of = defaultdict(str, enumerate(titles))
-    for i, column in enumerate(columns):
-        kind, title, following = column.kind, title_of[i], columns[i + 1] if i + 1 < len(columns) else None
-        if lead_column is None and len(columns) > 1 and _names_the_lead(title, column):
-            lead_column = i
-            continue
-        if kind is Kind.TEXT and any(re.match(r"[-(]?\d", cell) for cell in column.cells):
-            hint = hint or (
-                f" Column {i + 1} was passed over, as it has text beside its digits: write plain "
-                "numbers, with no brackets or thousands separator."
-            )
-        if kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(columns) > 1):
+    for i, (column, following) in enumerate(zip_longest(columns, columns[1:])):
+        kind, title = column.kind, column.title
+        if i == lead_column or kind is Kind.TEXT or (kind is Kind.EMPTY and not title and len(columns) > 1):
             continue
         name, unit = header.name_and_unit(title)
         if not header.is_unit(unit):
-            unit = _unit_in_cells(column, following, title_of[i + 1]) or unit
+            unit = _unit_in_cells(column, following) or unit
         units[i] = unit or facts.unit
         values = column.numbers(units[i])
         values = values[np.isfinite(values)]
@@ -146,9 +136,7 @@ def choose_columns(
             if steps.any():
                 is_text = kind is Kind.CLOCK
                 seconds = 1.0 if is_text else header.seconds_per(unit)
-                clock = Clock(
-                    i, values[0], seconds, is_text, counts and not seconds, _resolution(column.cells)
-                )
+                clock = Clock(i, values[0], seconds, is_text, counts and not seconds, column.resolution())
                 usual = np.median(steps)
                 unevenness = round(float((np.abs(steps - usual) >= _UNEVEN_STEP * usual).mean()), 1)
                 # The best clock is called a time, has a unit, is even and holds numbers, in that order.
@@ -168,6 +156,9 @@ def choose_columns(
         lead_column = None
     if lead_column is not None and signals > 1 and len(set(columns[lead_column].cells)) == 1:
         lead_column = None  # It names the device, and each lead has a column of its own.
+    texts = (column for i, column in enumerate(columns) if column.kind is Kind.TEXT and i != lead_column)
+    mixed = [column.number for column in texts if any(map(_STARTS_AS_A_NUMBER.match, column.cells))]
+    hint = _PASSED_OVER.format(mixed[0]) if mixed else ""
     if not channels:
         raise InputError(f"It has no column of signal values.{hint}")
     if lead_column is None:
@@ -175,7 +166,7 @@ def choose_columns(
     else:  # All leads are in the likeliest column, and --lead chooses among its rows later.
         chosen = dict(list(_choose(channels, None, options.unit).items())[:1])
     if not (clocks or facts.fs or options.fs):
-        raise no_rate(f"It states no sampling rate and has no column of times.{hint}")
+        raise InputError(f"It states no sampling rate and has no column of times.{hint} {GIVE_THE_RATE}")
     best = min(clocks, key=lambda clock: clocks[clock], default=None)
     return Table(chosen, best, lead_column, units, max(len(columns), len(titles)), facts)
 

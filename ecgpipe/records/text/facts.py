@@ -40,13 +40,13 @@ class Facts:
     sensors: dict[str, str] = field(default_factory=dict)
     """The kind of sensor on each of `columns` that has one."""
     channels: list[str] = field(default_factory=list)
-    """The titles of the last columns, if the channels are listed and no column of times is among them."""
+    """The titles in a list of channels. They are those of the last columns, as times may come first."""
     start_s: float | None = None
     """When the samples start, which only serves to place the blocks of one file."""
 
 
 def _amount(text: str, at_least: float = 0.0) -> float:
-    """A number with either decimal mark. If that makes 1,000 or 1.000 too small, the mark groups digits."""
+    """A number with either decimal mark. 1,000 and 1.000 mean a thousand if 1 would be below `at_least`."""
     whole, *rest = re.split(r"[.,]", text.replace(" ", ""))
     if "." not in text and set(rest) == {whole}:  # The rate is repeated for each lead, as in 360,360.
         return float(whole)
@@ -106,7 +106,7 @@ def read_facts(lines: Sequence[str]) -> Facts:
             rates |= dict.fromkeys(_read_json(described, facts), number)
             continue
         text = fold(line[:300])
-        if re.match(r"\W*(name|nom)", text):  # "Name,Jo Doe Sr.,1970" would give a rate, as "sr" is a key.
+        if re.match(r"\W*(name|nom)", text):  # In "Name,Jo Doe Sr.,1970", "Sr" is no sampling rate.
             continue
         if rate := _stated_rate(text):
             rates[rate] = number

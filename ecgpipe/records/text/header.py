@@ -101,6 +101,7 @@ def stated_unit(cells: Sequence[str]) -> str:
 
 
 def is_key_and_value(cells: Sequence[str]) -> bool:
+    """Whether a row states one thing, as "Lead,II" does, and so is no header."""
     cells = [cell.strip(" #%:=") for cell in cells if cell.strip()]
     if stated_unit(cells):
         return True

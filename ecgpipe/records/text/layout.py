@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from statistics import median_high
 
@@ -65,15 +65,15 @@ def find_layout(path: Path, first_line: int = 0) -> Layout:
     if separator == "," and _commas_are_decimal([lines[i] for i in filled if i >= start], lines[:start]):
         separator, kinds = ";", _kinds([line.rstrip(", ") for line in body], ";")
         start = _first_row(lines, filled, separator, kinds)
-    if _counts_the_samples(lines, start, separator):
+    # AcqKnowledge lists its channels, and then has a row that says how many samples each has.
+    are_counts = (re.fullmatch(r"([1-9]\d{1,9})?", cell.strip()) for cell in split(lines[start], separator))
+    if all(are_counts) and listed_channels(lines[:start]) and start < filled[-1]:
         start += 1
-    rows = [split(lines[i], separator) or [""] for i in [i for i in filled if i >= start][:SAMPLE_ROWS]]
+    rows = [split(lines[i], separator) or [""] for i in filled if i >= start][:SAMPLE_ROWS]
     while len(rows) > 1 and kinds[0] is not Kind.TEXT and kind_of(rows[-1][0]) is Kind.TEXT:
         rows.pop()  # It is a footer.
-    columns = [
-        Column(i, kind, [row[i].strip() if i < len(row) else "" for row in rows])
-        for i, kind in enumerate(kinds)
-    ]
+    cells = ([row[i].strip() if i < len(row) else "" for row in rows] for i in range(len(kinds)))
+    columns = list(map(Column, count(1), kinds, cells))
     above = lines[:start]
     return Layout(path, first_line, separator, above, sum(sizes[:start]), read_facts(above), columns)
 
@@ -133,13 +133,6 @@ def _first_row(lines: list[str], filled: list[int], separator: str, kinds: list[
     raise InputError("It is no recording: its first lines hold no table of numbers.")
 
 
-def _counts_the_samples(lines: list[str], first: int, separator: str) -> bool:
-    """Whether the first row says how many samples each channel has, as in AcqKnowledge's export."""
-    cells = [cell.strip() for cell in split(lines[first], separator) if cell.strip()]
-    is_counts = all(re.fullmatch(r"[1-9]\d{1,9}", cell) for cell in cells) and first + 1 < len(lines)
-    return is_counts and bool(listed_channels(lines[:first]))
-
-
 def _commas_are_decimal(rows: list[str], above: list[str]) -> bool:
     """Whether rows like -85,057 are one number each, and not two."""
     rows = [without_units(row) for row in rows[:SAMPLE_ROWS]]
@@ -149,10 +142,8 @@ def _commas_are_decimal(rows: list[str], above: list[str]) -> bool:
         return False
     if len(parts) < len(rows) and any(re.search(r",\s*-\d|\d\.\d", row) for row in rows):
         return False
-    wholes = [int(whole) for whole, _ in parts]
-    if sum(b > a for a, b in pairwise(wholes)) > 0.8 * len(
-        parts
-    ):  # The first numbers are times or a counter.
+    rises = sum(b > a for a, b in pairwise(int(whole) for whole, _ in parts))
+    if rises > 0.8 * len(parts):  # The numbers before the commas are times or a counter.
         return False
     # No whole number is written as -0 or with a leading zero.
     if any(whole == "-0" or (after and len(after) > 1 and after[0] == "0") for whole, after in parts):

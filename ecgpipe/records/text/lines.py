@@ -10,7 +10,7 @@ SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я/0]{2,}[!?]|#(N/[ADBV]|NV
 
 
 def tidy(data: bytes) -> bytes:
-    """Drop single quotes and byte-order marks, and make minus signs plain. pyarrow needs this as bytes."""
+    """Drop single quotes and byte-order marks, and make minus signs plain, in bytes that pyarrow can read."""
     data = data.replace(b"'", b"")
     return data if data.isascii() else data.replace("−".encode(), b"-").replace("\ufeff".encode(), b"")
 

@@ -41,7 +41,7 @@ def _read_table(layout: Layout, options: Options) -> Recording:
     for i in table.wanted:
         check_digit_groups(columns[i])
     rows = layout.path.stat().st_size / sum(np.mean([len(cell) + 1 for cell in c.cells]) for c in columns)
-    if rows * len(table.channels) > 2 * MAX_SAMPLES:  # The estimate is rough, so it must be far over.
+    if rows * len(table.channels) > 2 * MAX_SAMPLES:  # The estimate is rough, so it gets a wide margin.
         check_size(rows, len(table.channels), "It holds about")
     if table.lead_column is not None:
         return _read_long_table(RowReader(layout, table), table, options)

@@ -67,7 +67,7 @@ class RowReader:
         separator, width = self._layout.separator, self._table.width
         if separator == " ":
             block = _single_spaces(block)
-        if not block or b"#" in block or b"%" in block:  # It may hold comments.
+        if not block or b"#" in block or b"%" in block:  # Python reads what may be comments.
             return None
         cells = split(decode(block[:65536].splitlines()[0]), separator)
         if len(cells) <= max(self._wanted) or any(cell.strip() for cell in cells[width:]):

@@ -23,7 +23,7 @@ def read_columns(
     titles: list[str], arrays: Sequence[np.ndarray], facts: Facts, options: Options
 ) -> Recording:
     """Arrays of one length, understood as the columns of a text file with these titles would be."""
-    sample = [Column(i, Kind.NUMBER, a[:SAMPLE_ROWS].astype(str).tolist()) for i, a in enumerate(arrays)]
+    sample = [Column(n, Kind.NUMBER, a[:SAMPLE_ROWS].astype(str).tolist()) for n, a in enumerate(arrays, 1)]
     table = choose_columns(sample, facts, titles, certain=False, options=options)
     check_size(len(arrays[0]), len(table.channels))
     starts = range(0, len(arrays[0]), _ROWS_AT_ONCE)
@@ -46,7 +46,7 @@ def join_blocks(table: Table, blocks: Iterable[list[np.ndarray]], options: Optio
             lead.frombytes(np.where(np.abs(values) < _LARGEST_VALUE, values, np.nan).astype("f").tobytes())
     check_size(rows, len(channels))
     fs, gaps, missing = find_timing(table.clock, np.asarray(steps), table.facts, options.fs)
-    del steps  # The signal needs its memory.
+    del steps  # This frees memory before the signal is allocated.
     check_gaps(rows, missing.sum(), len(channels))
 
     # Runs of samples that have a row take turns with runs that were lost.

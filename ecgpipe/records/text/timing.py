@@ -16,6 +16,7 @@ from ecgpipe.records.limits import LOWEST_RATE, check_rate
 from ecgpipe.records.text.cells import DAY_S
 from ecgpipe.records.text.facts import RATES_AGREE_WITHIN, Facts
 
+GIVE_THE_RATE = "Give the rate with --fs, such as --fs 250."
 _USUAL_RATES = (0.99 * LOWEST_RATE, 5000.0)
 _SECONDS_SINCE_1970 = (9e8, 4.2e9)
 _PERIODS_S = (1e-5, 0.05)
@@ -58,10 +59,6 @@ def steps_since(previous: float, times: np.ndarray, clock: Clock) -> tuple[np.nd
     return steps.clip(-1e30, 1e30).astype(np.float32), times[-1]
 
 
-def no_rate(cause: str) -> InputError:
-    return InputError(f"{cause} Give the rate with --fs, such as --fs 250.")
-
-
 def find_timing(clock: Clock | None, steps: np.ndarray, facts: Facts, given: float | None) -> Timing:
     """The rate on which the times, the stated rate and --fs agree, and the dropouts. Overwrites `steps`."""
     step = _typical_step(steps) if len(steps) > 1 else 0.0
@@ -87,13 +84,13 @@ def find_timing(clock: Clock | None, steps: np.ndarray, facts: Facts, given: flo
         cause = (
             f"The numbers in column {clock.column + 1} have no unit of time" if clock else "It has no times"
         )
-        raise no_rate(f"{cause}, and it states no sampling rate.")
+        raise InputError(f"{cause}, and it states no sampling rate. {GIVE_THE_RATE}")
     if not (clock and step > 0):
         return Timing(nominal)
     # A counter, or ticks of unknown length, still show the dropouts.
     if clock.is_counter:
-        steps[steps < 0] = step = 1  # A counter may start again.
-    steps *= 1 / (nominal * step)
+        steps[steps < 0] = 1  # A counter may start again.
+    steps *= 1 / (nominal * (1 if clock.is_counter else step))
     return _measure(steps, 0.0, clock.column, nominal)._replace(fs=nominal)
 
 
@@ -167,6 +164,7 @@ def _measure(steps: np.ndarray, resolution: float, column: int, nominal: float |
     elapsed = np.cumsum(spans + gaps_in * (tick if is_packets else 0.0))
     rows = np.cumsum(np.diff(edges) - (0 if is_packets else gaps_in))
     period = elapsed[-1] / max(rows[-1], 1)
+    # At a steady rate, the time that has passed keeps close to the rows so far times the period.
     allowed = 0.05 + 0.002 * elapsed[-1] + (2 + np.sqrt(len(gaps))) * max(tick, resolution)
     if not period > 0 or np.abs(elapsed - rows * period).max() > allowed:
         raise InputError(
@@ -174,7 +172,7 @@ def _measure(steps: np.ndarray, resolution: float, column: int, nominal: float |
             "Split it where the rate changes or, if the times are wrong, delete that column and give --fs."
         )
     missing = np.rint(jumps / period - (tick / period if is_packets else 1))
-    # The rate is the nominal one, or else the roundest, that rounding and jitter of the times allow.
+    # Rounding and jitter leave a range of rates. The nominal one is taken if it fits, or else the roundest.
     blur = max(min(resolution, period), tick / 4 if tick > 2 * resolution else 0.0)
     error_hz = max(blur * np.sqrt(len(gaps) + 1) / elapsed[-1], 1e-6) / period
     candidates = [nominal, *(round(1 / period, digits) for digits in range(7))]
