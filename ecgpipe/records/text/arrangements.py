@@ -5,7 +5,6 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mode
 
 import numpy as np
 
@@ -172,7 +171,7 @@ def rows_hold_successive_samples(columns: list[Column]) -> bool:
 
 def check_one_lead(times: Column, values: Column) -> None:
     """Refuse a column whose rows take turns between several leads, if nothing names those leads."""
-    turns = mode(Counter(times.cells).values())
+    turns = Counter(Counter(times.cells).values()).most_common(1)[0][0]
     if not 1 < turns < len(times.cells) / _FEWEST_ROWS:
         return
     signal = values.numbers()

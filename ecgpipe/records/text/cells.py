@@ -1,7 +1,6 @@
 """What one cell can hold: a number, perhaps with its unit, a clock time or a missing value."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 
@@ -44,11 +43,13 @@ class Column:
         if self.kind is Kind.CLOCK:
             times = [cell if CLOCK.fullmatch(cell) else "" for cell in self.cells]
             return clock_seconds(np.array(times, "S"))
-        numbers = np.full(len(self.cells), np.nan)
-        for row, cell in enumerate(self.cells):
-            with suppress(ValueError):
-                numbers[row] = to_number(cell, unit)
-        return numbers
+        numbers = []
+        for cell in self.cells:
+            try:
+                numbers.append(to_number(cell, unit))
+            except ValueError:
+                numbers.append(np.nan)
+        return np.array(numbers)
 
     def resolution(self) -> float:
         """The value of the last decimal that the cells show."""
@@ -102,7 +103,10 @@ def clock_seconds(cells: np.ndarray) -> np.ndarray:
     Cells with digits in the same places are converted together, as a matrix of characters.
     """
     characters = cells.view(np.uint8).reshape(len(cells), -1)
-    shapes = _DIGITS_AS_ZERO[characters].view(cells.dtype).ravel()
+    shapes = _DIGITS_AS_ZERO[characters]
+    if (shapes == shapes[0]).all():  # This is the usual case, and the quickest.
+        return _alike_to_seconds(characters)
+    shapes = shapes.view(cells.dtype).ravel()
     seconds, is_left = np.empty(len(cells)), np.ones(len(cells), bool)
     while is_left.any():
         alike = shapes == shapes[is_left.argmax()]
@@ -111,12 +115,12 @@ def clock_seconds(cells: np.ndarray) -> np.ndarray:
     return seconds
 
 
-def _alike_to_seconds(characters: np.ndarray) -> np.ndarray | float:
+def _alike_to_seconds(characters: np.ndarray) -> np.ndarray:
     text = decode(characters[0].tobytes().rstrip(b" \0"))
     match = CLOCK.fullmatch(text, len(text) - len(text.lstrip(" \t")))
     if not match:
         if is_missing(text.strip()):
-            return np.nan
+            return np.full(len(characters), np.nan)
         raise ValueError("not a clock time")
 
     def field(name: str) -> np.ndarray:

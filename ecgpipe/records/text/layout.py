@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import count, pairwise
 from pathlib import Path
-from statistics import median_high
 
 from ecgpipe.errors import InputError
 from ecgpipe.records.text.cells import CLOCK, NUMBER, SAMPLE_ROWS, Column, Kind, kind_of, without_units
@@ -69,7 +68,7 @@ def find_layout(path: Path, first_line: int = 0) -> Layout:
     are_counts = (re.fullmatch(r"([1-9]\d{1,9})?", cell.strip()) for cell in split(lines[start], separator))
     if all(are_counts) and listed_channels(lines[:start]) and start < filled[-1]:
         start += 1
-    rows = [split(lines[i], separator) or [""] for i in filled if i >= start][:SAMPLE_ROWS]
+    rows = [split(lines[i], separator) or [""] for i in [i for i in filled if i >= start][:SAMPLE_ROWS]]
     while len(rows) > 1 and kinds[0] is not Kind.TEXT and kind_of(rows[-1][0]) is Kind.TEXT:
         rows.pop()  # It is a footer.
     cells = ([row[i].strip() if i < len(row) else "" for row in rows] for i in range(len(kinds)))
@@ -93,7 +92,7 @@ def _kinds(body: list[str], separator: str) -> list[Kind]:
     """What each column mostly holds. Empty columns at the end are dropped."""
     rows = [split(line, separator) for line in body]
     kinds = []
-    for column in range(median_high(map(len, rows))):
+    for column in range(sorted(map(len, rows))[len(rows) // 2]):
         counts = Counter(kind_of(row[column]) for row in rows if column < len(row))
         # A lead may be missing for a while, and a few lines below the table make no column of text.
         del counts[Kind.EMPTY]

@@ -1,6 +1,5 @@
 """From columns of numbers, whichever file they came from, to a Recording."""
 
-from array import array
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,18 +34,19 @@ def join_blocks(table: Table, blocks: Iterable[list[np.ndarray]], options: Optio
     """Each block holds some rows of the clock's column, if there is one, and then of each channel."""
     channels = list(table.channels.values())
     previous = table.clock.first if table.clock else 0.0
-    steps, leads, rows = array("f"), [array("f") for _ in channels], 0
+    steps, rows = [np.empty(0, np.float32)], 0
+    leads: list[list[np.ndarray]] = [[] for _ in channels]
     for block in blocks:
         rows += len(block[0])
         check_size(rows, len(channels), "It holds over")
         if table.clock:
             more, previous = steps_since(previous, block.pop(0), table.clock)
-            steps.frombytes(more.tobytes())
+            steps.append(more)
         for lead, values in zip(leads, block, strict=True):
-            lead.frombytes(np.where(np.abs(values) < _LARGEST_VALUE, values, np.nan).astype("f").tobytes())
+            lead.append(np.where(np.abs(values) < _LARGEST_VALUE, values, np.nan).astype(np.float32))
     check_size(rows, len(channels))
-    fs, gaps, missing = find_timing(table.clock, np.asarray(steps), table.facts, options.fs)
-    del steps  # This frees memory before the signal is allocated.
+    steps = [np.concatenate(steps)]  # Here and below, popping frees the memory as soon as it has been used.
+    fs, gaps, missing = find_timing(table.clock, steps.pop(), table.facts, options.fs)
     check_gaps(rows, missing.sum(), len(channels))
 
     # Runs of samples that have a row take turns with runs that were lost.
@@ -55,7 +55,10 @@ def join_blocks(table: Table, blocks: Iterable[list[np.ndarray]], options: Optio
     signal = np.full((len(channels), len(present)), np.nan, np.float32)
     scales = [scale_of(channel, options.unit) for channel in channels]
     for row, scale in zip(signal, scales, strict=True):
-        row[present] = leads.pop(0)
+        if len(gaps):
+            row[present] = np.concatenate(leads.pop(0))
+        else:
+            np.concatenate(leads.pop(0), out=row)
         blank_missing_marks(row)
         np.multiply(row, scale or 1.0, out=row, dtype=np.float64, casting="same_kind")
     filled = [i for i, row in enumerate(signal) if not np.isnan(np.fmax.reduce(row))]
