@@ -107,7 +107,8 @@ def _copy_whole_segments(
 
 def median(values: np.ndarray, axis: int = 0) -> np.ndarray:
     """As np.median, several times faster: NumPy sorts with vector instructions."""
-    ordered = np.sort(values, axis=axis)
+    ordered = values.copy()
+    ordered.sort(axis)
     count = values.shape[axis]
     return (ordered.take((count - 1) // 2, axis) + ordered.take(count // 2, axis)) / 2
 
@@ -137,4 +138,4 @@ def detrended(windows: np.ndarray) -> np.ndarray:
 
 def energy(values: np.ndarray) -> np.ndarray:
     """The sum of squares along the last axis. It is never zero, so it is safe to divide by."""
-    return np.einsum("...i,...i->...", values, values) + TINY
+    return np.vecdot(values, values) + TINY

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,8 +31,10 @@ class Predictor(ABC):
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds = scores.T.copy()  # NumPy is quicker along the long axis.
+    odds -= odds.max(axis=0)
+    np.exp(odds, out=odds)
+    return np.divide(odds.T, odds.sum(axis=0)[:, None], order="C")
 
 
 class Wrapper(Predictor):
@@ -74,7 +77,14 @@ class Blend(Predictor):
     shares: np.ndarray
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        return np.average([member.probabilities(X) for member in self.members], axis=0, weights=self.shares)
+        first, *others = (member.probabilities(X) * share for member, share in self._weighted)
+        return sum(others, first)
+
+    @cached_property
+    def _weighted(self) -> list[tuple[Predictor, float]]:
+        return list(
+            zip(self.members, (self.shares / self.shares.sum(dtype=np.float64)).tolist(), strict=True)
+        )
 
     @property
     def size(self) -> int:

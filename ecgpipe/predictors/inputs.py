@@ -1,6 +1,7 @@
 """Models that reduce their inputs before another model reads them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,15 +31,18 @@ class Clipped(Wrapper):
     inner: Predictor
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        # In place and in the precision of X, since a day's beats pass through here once for each fold.
-        values = np.take(X, self.columns, axis=1).astype(np.result_type(X, np.float32), copy=False)
-        low, high, mean, scale = (
-            each.astype(values.dtype) for each in (self.low, self.high, self.mean, self.scale)
-        )
+        """float32 inputs stay float32, which halves the time of the network that reads them."""
+        single = X.dtype == np.float32
+        low, high, mean, scale = self._single if single else (self.low, self.high, self.mean, self.scale)
+        values = X.take(self.columns, axis=1).astype(np.float32 if single else np.float64, copy=False)
         np.minimum(np.maximum(values, low, out=values), high, out=values)
         values -= mean
         values /= scale
         return values
+
+    @cached_property
+    def _single(self) -> tuple[np.ndarray, ...]:
+        return tuple(each.astype(np.float32) for each in (self.low, self.high, self.mean, self.scale))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -42,14 +43,21 @@ class Layered(Predictor):
         if self.weights.shape != (sum(n * (m + 1) for m, n in pairwise(self.sizes.tolist())),):
             raise ValueError("The network's weights do not fit its layer sizes.")
 
+    @cached_property
+    def _layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each layer's weights, of shape (inputs, neurons), and its biases."""
+        matrices = layer_matrices(self.weights, self.sizes.tolist())
+        return [(matrix[:, :-1].T.copy(), matrix[:, -1].copy()) for matrix in matrices]
+
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        matrices = layer_matrices(self.weights.astype(np.result_type(X, np.float32)), self.sizes.tolist())
+        """The sums are float32 only if both the inputs and the weights are."""
         scores, hidden = np.empty((len(X), self.sizes[-1])), Activation[self.activation]
         for start in range(0, len(X), ROWS_AT_ONCE):
             values = X[start : start + ROWS_AT_ONCE]
-            for matrix in matrices[:-1]:
-                values = FUNCTIONS[hidden](values @ matrix[:, :-1].T + matrix[:, -1], hidden.plain_parameter)
-            scores[start : start + ROWS_AT_ONCE] = values @ matrices[-1][:, :-1].T + matrices[-1][:, -1]
+            for depth, (weights, biases) in enumerate(self._layers):
+                values = (FUNCTIONS[hidden](values, hidden.plain_parameter) if depth else values) @ weights
+                values += biases
+            scores[start : start + ROWS_AT_ONCE] = values
         return OUTPUTS[self.output](scores)
 
     @property

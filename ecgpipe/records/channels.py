@@ -65,6 +65,7 @@ def millivolts_per(unit: str) -> float | None:
     return 1e-3 if match[1] else _MILLIVOLTS_BY_PREFIX[match[2][:1]]
 
 
+@lru_cache(maxsize=1024)
 def _lead_key(name: str) -> str:
     bare = re.sub(rf"{ECG_WORDS}|{LEAD_WORDS}|第|[\s_.:()]|(?<=\w)-", "", fold(name))
     if re.search(LEAD_WORDS, fold(name)):
