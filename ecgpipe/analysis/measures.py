@@ -57,7 +57,7 @@ def heart_rates(beats: LabelledBeats, pauses_s: list[tuple[float, float]]) -> di
     rates += [] if mean is None else [mean]
     longest = [(stop - start, start) for start, stop in pauses_s]
     if mean is not None:
-        at = np.nanargmax(beats.intervals)
+        at = np.fmax(beats.intervals, 0).argmax()
         longest.append((float(beats.intervals[at]), float(beats.peaks[at] / beats.fs)))
     return {
         "heart_rate_bpm": mean,

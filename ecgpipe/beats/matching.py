@@ -67,9 +67,9 @@ def match_beats(detected: ArrayLike, reference: ArrayLike, fs: float, window_s: 
 
 def outside(samples: ArrayLike, spans: ArrayLike) -> np.ndarray:
     """Which samples lie in none of `spans`, rows of (start, stop) that include start and exclude stop."""
-    starts, stops = np.sort(np.asarray(spans, np.int64).reshape(-1, 2), axis=0).T
-    at = np.asarray(samples)
-    return np.searchsorted(starts, at, side="right") == np.searchsorted(stops, at, side="right")
+    edges, at = np.array(spans, np.int64).reshape(-1, 2), np.asarray(samples)
+    edges.sort(axis=0)
+    return edges[:, 0].searchsorted(at, "right") == edges[:, 1].searchsorted(at, "right")
 
 
 def score_detections(detected: ArrayLike, reference: ReferenceBeats, fs: float) -> DetectorScore:

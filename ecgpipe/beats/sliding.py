@@ -109,8 +109,9 @@ def runs(mask: np.ndarray) -> np.ndarray:
 
 
 def sliding_rows(values: np.ndarray, width: int) -> np.ndarray:
-    """NumPy's sliding_window_view of a contiguous array, without the checks that cost more than small jobs."""
-    rows = np.ndarray((len(values) - width + 1, width), values.dtype, values, strides=values.strides * 2)
+    """NumPy's sliding_window_view along a contiguous array's last axis, without its costly checks."""
+    shape = (*values.shape[:-1], values.shape[-1] - width + 1, width)
+    rows = np.ndarray(shape, values.dtype, values, strides=values.strides + values.strides[-1:])
     rows.flags.writeable = False
     return rows
 

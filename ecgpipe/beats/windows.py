@@ -9,8 +9,8 @@ from ecgpipe.jit import kernel
 BEAT_LENGTH = 401
 TINY = 1e-20
 _SINC_LOBES = 3
-_CHUNK_VALUES = 1 << 16  # This many samples are gathered at a time, so that they stay in the cache.
-_BAND_VALUES = 32
+_CHUNK_VALUES = 1 << 17  # This many samples are gathered at a time, so that they stay in the cache.
+_BAND_VALUES = 16
 
 
 def lanczos_matrix(positions: np.ndarray, length: int, band: float) -> np.ndarray:
@@ -77,7 +77,7 @@ def _segments(values: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
     """
     segments = np.empty((len(starts), width), np.float32)
     left = np.ones(len(starts), bool)
-    if values.dtype in (np.float32, np.float64) and values.flags.carray:
+    if values.dtype in (np.float32, np.float64) and values.flags.carray and len(values):
         _copy_whole_segments(values, starts, segments, left)
     if len(rows := left.nonzero()[0]):
         places = np.minimum(np.maximum(starts[rows, None] + np.arange(width), 0), len(values) - 1)
@@ -93,16 +93,24 @@ def _segments(values: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
 def _copy_whole_segments(
     values: np.ndarray, starts: np.ndarray, segments: np.ndarray, left: np.ndarray
 ) -> None:
-    """Only the segments that hold a gap, or reach past an end of the recording, stay marked as `left`."""
+    """Only the segments that hold a gap stay marked as `left`."""
     width = segments.shape[1]
     for n in range(len(starts)):
+        total = np.float32(0)
         if 0 <= starts[n] <= len(values) - width:
-            own, total = values[starts[n] :], np.float32(0)
+            own = values[starts[n] :]
             offset = own[0]
             for i in range(width):
                 segments[n, i] = own[i] - offset
                 total += segments[n, i]
-            left[n] = not abs(total) < np.inf
+        else:
+            last = len(values) - 1
+            for i in range(width):
+                segments[n, i] = (
+                    values[max(min(starts[n] + i, last), 0)] - values[max(min(starts[n], last), 0)]
+                )
+                total += segments[n, i]
+        left[n] = not abs(total) < np.inf
 
 
 def median(values: np.ndarray, axis: int = 0) -> np.ndarray:

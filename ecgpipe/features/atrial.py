@@ -81,7 +81,7 @@ def atrial_features(found: Found, slopes: np.ndarray, windows: np.ndarray) -> np
     seconds = np.diff(peaks) / found.fs
     known = clean_intervals(peaks, found.unreadable) & (seconds < _LONGEST_INTERVAL_S)
     intervals = np.append(np.nan, np.where(known, np.log(seconds), np.nan))
-    shapes = beats[:, _QRS] / sizes[:, None]
+    shapes = np.divide(beats[:, _QRS].T, sizes, order="C")  # A beat is a column, so that the loops vectorise.
     groups = np.searchsorted(peaks, windows * found.fs)
     _measure_beats(intervals, shapes, sizes, beats, groups, features)
     lagged = _atrial_likeness(slopes / scale, np.rint(peaks * (RATE / found.fs)).astype(np.int64))
@@ -99,6 +99,14 @@ def _sort(values: np.ndarray) -> np.ndarray:
             at -= 1
         values[at] = value
     return values
+
+
+@kernel
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
 
 
 @kernel
@@ -152,26 +160,18 @@ def _measure_p_waves(
     beats: np.ndarray, rows: np.ndarray, size: float, scratch: np.ndarray, out: np.ndarray
 ) -> None:
     """Compares the stretch before each beat with the mean of the others. Loud stretches count no more than quiet."""
-    mean = np.empty(_LENGTH)
     norms = np.empty(len(rows))
     for part in range(len(_P_PARTS)):
         first, stop = _P_PARTS[part, 0], _P_PARTS[part, 1]
-        mean[:] = 0
+        mean = np.zeros(stop - first)
         for at, row in enumerate(rows):
-            total = _TINY
-            for k in range(first, stop):
-                total += beats[row, k] ** 2
-            norms[at] = np.sqrt(total)
-            for k in range(first, stop):
-                mean[k] += beats[row, k] / norms[at]
-        square = 0.0
-        for k in range(first, stop):
-            square += mean[k] ** 2
+            own = beats[row, first:stop]
+            norms[at] = np.sqrt(_dot(own, own) + _TINY)
+            for k in range(len(own)):
+                mean[k] += own[k] / norms[at]
+        square = _dot(mean, mean)
         for at, row in enumerate(rows):
-            product = 0.0
-            for k in range(first, stop):
-                product += beats[row, k] * mean[k]
-            product /= norms[at]
+            product = _dot(beats[row, first:stop], mean) / norms[at]
             scratch[at] = (product - 1) / np.sqrt(max(square - 2 * product + 1, _FLOOR))
         matches = _sort(scratch[: len(rows)])
         match, level = max(_quantile(matches, 0.5), -1), _quantile(_sort(norms), 0.4) / size
@@ -199,13 +199,12 @@ def _measure_beats(
                 known += 1
         if known < FEWEST_INTERVALS:
             continue
-        likeness = np.empty((count, count), np.float32)
+        likeness = np.zeros((count, count), np.float32)
         for i in range(count):
-            for j in range(i + 1):
-                product = np.float32(0)
-                for k in range(shapes.shape[1]):
-                    product += shapes[first + i, k] * shapes[first + j, k]
-                likeness[i, j] = likeness[j, i] = product
+            for k in range(len(shapes)):
+                value, others = shapes[k, first + i], shapes[k, first:]
+                for j in range(count):
+                    likeness[i, j] += value * others[j]
         # The dominant beat has the most beats like it, and of two such kinds it is the one that comes late.
         dominant, most = 0, -np.inf
         for i in range(count):

@@ -53,9 +53,12 @@ def beat_features(found: Found, preprocessing: Preprocessing) -> tuple[np.ndarra
     parts, count = preprocessing.representation, len(found.peaks)
     rr = intervals(found.peaks, found.fs, found.unreadable)
     named = rhythm_features(rr) if "rhythm" in parts else {}
-    edges = np.linspace(0, count, max(1, round(count / BLOCK_BEATS)) + 1).astype(int)
-    blocks = [_block_features(found, parts, rr, slice(*edge)) for edge in pairwise(edges)]
-    named |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    if (block_count := round(count / BLOCK_BEATS)) > 1:
+        edges = np.linspace(0, count, block_count + 1).astype(int)
+        blocks = [_block_features(found, parts, rr, slice(*edge)) for edge in pairwise(edges)]
+        named |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    else:
+        named |= _block_features(found, parts, rr, slice(None))
     if "context" in parts:
         named |= {
             "tachycardia_onset": tachycardia_onset(rr.usual, rr.before_measured),
@@ -65,6 +68,8 @@ def beat_features(found: Found, preprocessing: Preprocessing) -> tuple[np.ndarra
         name: np.full(count, value, np.float32)
         for name, value in summary_features(found, preprocessing).items()
     }
+    if named and all(values.ndim == 1 for values in named.values()):
+        return np.array(list(named.values()), np.float32).T.copy(), list(named)
     names = []
     for name, values in named.items():
         several = values.ndim == 2 and values.shape[1] > 1

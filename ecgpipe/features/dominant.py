@@ -113,8 +113,7 @@ def align(signal: np.ndarray, fs: float, peaks: np.ndarray, rr: Intervals, reada
 
 
 @kernel
-def _bounds(slope: np.ndarray) -> tuple[int, int]:
-    steepest = slope[_CORE_START:_CORE_STOP].max()
+def _bounds(slope: np.ndarray, steepest: np.float32) -> tuple[int, int]:
     first, last = _CORE_START, _CORE_STOP - 1
     while slope[first] < _STEEP * steepest:
         first += 1
@@ -135,4 +134,4 @@ def qrs_bounds(beat: np.ndarray) -> tuple[int, int]:
     """The columns at which the QRS complex of one (leads, samples) beat begins and ends."""
     slope = np.zeros(beat.shape[1], np.float32)
     slope[1:-1] = np.sqrt(np.square(beat[:, 2:] - beat[:, :-2]).sum(axis=0))
-    return _bounds(slope)
+    return _bounds(slope, slope[_CORE_START:_CORE_STOP].max())

@@ -61,7 +61,7 @@ class Found:
 
 def _detect(signal: np.ndarray, fs: float, first: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """The beats of the first readable lead, from row `first` on, and each lead's unreadable spans."""
-    for row in np.roll(np.arange(len(signal)), -first).tolist():
+    for row in (*range(first, len(signal)), *range(first)):
         peaks = detect_beats(signal[row], fs)
         spans = unreadable_in_leads(signal, fs, peaks, row)
         if outside(peaks, spans[row]).any():

@@ -8,6 +8,8 @@ from ecgpipe.jit import kernel
 _RATE = 250
 _SPAN_S, _LENGTH, _CUTOFF_HZ = (-0.2, 0.2), 101, 40.0
 _PEAK = 50  # The column of the R peak.
+# The columns between which each slope is measured.
+_BEFORE, _AFTER = ((np.arange(_LENGTH) + step).clip(0, _LENGTH - 1) for step in (-1, 1))
 _NEAR_PEAK = 15
 _SAMPLED_BEATS = 9
 _CLEAN_LEAD = 0.6
@@ -23,24 +25,25 @@ def qrs_durations(signal: np.ndarray, fs: float, peaks: np.ndarray, groups: np.n
     where every lead is noisy.
     """
     shares = (np.arange(_SAMPLED_BEATS) + 0.5) / _SAMPLED_BEATS
-    sampled = peaks[groups[:, :1] + (shares * np.diff(groups)).astype(int)]
+    sampled = peaks[groups[:, :1] + (shares * (groups[:, 1:] - groups[:, :1])).astype(int)]
     beats = cut(signal, fs, sampled.ravel(), _SPAN_S, _LENGTH, _CUTOFF_HZ)
-    slopes = np.gradient(beats.astype(np.float64), axis=2).reshape(*sampled.shape, len(signal), _LENGTH)
+    beats = beats.astype(np.float64).reshape(*sampled.shape, len(signal), _LENGTH)
+    slopes = (beats.take(_AFTER, axis=3) - beats.take(_BEFORE, axis=3)) / (_AFTER - _BEFORE)
     usual = median(slopes, axis=1)
     # The median of noisy beats keeps little of their energy. Such a lead is left out.
     clean = energy(usual) > _CLEAN_LEAD * median(energy(slopes), axis=1)
     usual *= clean[..., None]
     steepness = np.sqrt(np.square(usual).sum(axis=1))
-    widths = _widths(steepness, np.sort(steepness, axis=1)[:, _LENGTH // 4])
+    steepest = steepness[:, _PEAK - _NEAR_PEAK : _PEAK + _NEAR_PEAK].max(axis=1)
+    widths = _widths(steepness, steepest, np.sort(steepness, axis=1)[:, _LENGTH // 4])
     return np.where(usual.any(axis=(1, 2)), widths / _RATE, np.nan)
 
 
 @kernel
-def _widths(steepness: np.ndarray, noise: np.ndarray) -> np.ndarray:
+def _widths(steepness: np.ndarray, highest: np.ndarray, noise: np.ndarray) -> np.ndarray:
     widths = np.empty(len(steepness))
     for row in range(len(steepness)):
-        own = steepness[row]
-        steepest = own[_PEAK - _NEAR_PEAK : _PEAK + _NEAR_PEAK].max()
+        own, steepest = steepness[row], highest[row]
         calm = max(_CALM * steepest, min(_ABOVE_NOISE * noise[row], _STEEP * steepest))
         widths[row] = 1
         for way in (-1, 1):

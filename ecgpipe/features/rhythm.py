@@ -52,8 +52,8 @@ class Intervals:
 
 def clean_intervals(peaks: np.ndarray, unreadable: np.ndarray) -> np.ndarray:
     """For each two successive peaks, whether all the signal between them is readable."""
-    spans_begun = np.searchsorted(unreadable[:, 0], peaks[1:], side="right")
-    return spans_begun == np.searchsorted(unreadable[:, 1], peaks[:-1], side="right")
+    spans_begun = unreadable[:, 0].searchsorted(peaks[1:], "right")
+    return spans_begun == unreadable[:, 1].searchsorted(peaks[:-1], "right")
 
 
 def intervals(peaks: np.ndarray, fs: float, unreadable: np.ndarray) -> Intervals:

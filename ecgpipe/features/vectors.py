@@ -57,7 +57,7 @@ def nearby_mean(values: np.ndarray, weights: np.ndarray, beats: int) -> np.ndarr
     Beats of little weight do not count as distance, so the mean reaches across a run of them.
     """
     rows = np.ascontiguousarray(values, np.float32).reshape(len(values), -1)
-    out = np.zeros_like(rows)
+    out = np.zeros(rows.shape, np.float32)
     _add_running_means(rows, np.asarray(weights, np.float32), np.float32(1 / beats), out)
     return out.reshape(values.shape)
 

@@ -17,9 +17,9 @@ def _add_leaves(
     children: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    for row in range(len(X)):
-        for stage in range(roots.shape[0]):
-            for output in range(roots.shape[1]):
+    for stage in range(roots.shape[0]):
+        for output in range(roots.shape[1]):
+            for row in range(len(X)):  # One tree stays in the processor's cache for all the rows.
                 node = roots[stage, output]
                 while column[node] >= 0:
                     node = children[node, int(X[row, column[node]] > value[node])]
@@ -55,7 +55,7 @@ class Trees(Predictor):
     def probabilities(self, X: np.ndarray) -> np.ndarray:
         if self.column.max(initial=-1) >= X.shape[1]:
             raise ValueError("a tree reads an input that does not exist")
-        scores = np.tile(self.bias.astype(np.float64), (len(X), 1))
+        scores = np.zeros((len(X), 1)) + self.bias
         _add_leaves(
             np.ascontiguousarray(X, np.float64), self.roots, self.column, self.value, self.children, scores
         )

@@ -7,8 +7,8 @@ A value of a whole strip has the shape (strips, 1).
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from ecgpipe.beats.sliding import sliding_rows
 from ecgpipe.beats.windows import TINY, cut, detrended, energy
 from ecgpipe.features.strip.masked import median, or_else, quantiles
 
@@ -92,7 +92,7 @@ def _aligned(
     start_s = QRS_START_S - _REACH / QRS_RATE
     span_s = (start_s, start_s + (length - 1) / QRS_RATE)
     wide = cut(lead, fs, peaks.ravel(), span_s, length, _CUTOFF_HZ).reshape(*peaks.shape, length)
-    shifts = sliding_window_view(wide, _QRS_SAMPLES, axis=2)
+    shifts = sliding_rows(wide, _QRS_SAMPLES)
     shape = _commonest(detrended(shifts[:, :, _REACH, CORE]), readable)
 
     tried = np.arange(2 * _REACH + 1)[:, None]

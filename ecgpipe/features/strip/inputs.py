@@ -9,6 +9,7 @@ from ecgpipe.features.strip.ectopy import ectopy_inputs
 from ecgpipe.features.strip.intervals import measure_intervals, rate_inputs, regularity_inputs
 from ecgpipe.features.strip.noise import measure_noise, noise_inputs
 from ecgpipe.features.strip.waves import Waves, atrial_inputs, qrs_inputs
+from ecgpipe.features.vectors import clip
 
 STRIP_S, LONGEST_STRIP_S = 30, 75
 _WHOLE_QRS_S = (0.12, 0.15)  # What a complex needs before and after its peak.
@@ -17,6 +18,8 @@ _LARGEST_INPUT = 10
 
 
 def _unreadable_shares(spans: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    if not len(spans):
+        return np.zeros((len(windows), 1))
     lengths = np.diff(spans)
     so_far = np.cumsum(np.column_stack([np.zeros_like(lengths), lengths]))
     return np.diff(np.interp(windows, np.append(-1, spans), np.append(0, so_far))) / np.diff(windows)
@@ -45,9 +48,10 @@ def strip_features(found: Found, lead: int, windows: np.ndarray) -> tuple[np.nda
     clean = np.append(False, clean_intervals(found.peaks, found.unreadable))
     inner = windows + np.multiply(_WHOLE_QRS_S, (found.fs, -found.fs))
     order, batches = [], []
-    for count in np.unique(counts):
+    for count in set(counts.tolist()):
         equal = np.flatnonzero(counts == count)
-        for batch in np.array_split(equal, min(len(equal), 1 + len(equal) * count // _BATCH_BEATS)):
+        parts = min(len(equal), 1 + len(equal) * count // _BATCH_BEATS)
+        for batch in (equal[part::parts] for part in range(parts)):
             rows = first[batch, None] + np.arange(count)
             peaks = found.peaks[rows]
             readable = found.readable[rows] & (peaks > inner[batch, :1]) & (peaks < inner[batch, 1:])
@@ -56,7 +60,8 @@ def strip_features(found: Found, lead: int, windows: np.ndarray) -> tuple[np.nda
             batches.append(np.concatenate(list(named.values()), axis=1))
     values = np.concatenate(batches)[np.argsort(np.concatenate(order))]
     values = np.hstack([values, np.sqrt(_unreadable_shares(found.unreadable, windows))], dtype=np.float32)
-    return np.nan_to_num(values).clip(-_LARGEST_INPUT, _LARGEST_INPUT), [*named, "unreadable_share"]
+    values[np.isnan(values)] = 0
+    return clip(values, _LARGEST_INPUT), [*named, "unreadable_share"]
 
 
 def strips_of(found: Found) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The heart rate of a strip, and how regular its RR intervals are."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,11 +41,18 @@ class StripIntervals:
         return above(floored_log(self.step), _IRREGULAR_STEP, 2 / 3)
 
 
+@lru_cache(maxsize=1024)
+def _neighbours(beats: int, width: int) -> np.ndarray:
+    """A row of `width` places around each beat, mirrored at the ends."""
+    last = beats - 1
+    places = np.abs(np.arange(beats)[:, None] + np.arange(width) - width // 2)
+    return np.abs(last - np.abs(last - places)).clip(max=last)
+
+
 def _running_median(values: np.ndarray, width: int) -> np.ndarray:
-    last = values.shape[1] - 1
-    places = np.abs(np.arange(last + 1)[:, None] + np.arange(width) - width // 2)
-    mirrored = np.abs(last - np.abs(last - places)).clip(max=last)
-    return np.sort(values.take(mirrored, axis=1))[..., width // 2]
+    nearby = values.take(_neighbours(values.shape[1], width), axis=1)
+    nearby.sort()
+    return nearby[..., width // 2]
 
 
 def _steps(rr: np.ndarray, lag: int = 1) -> np.ndarray:
