@@ -109,7 +109,7 @@ class Model:
 
     def probabilities(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
         self.require_inputs(input_names(inputs.feature_names, self.preprocessing))
-        chunks = np.split(rows, range(_CHUNK_BEATS, len(rows), _CHUNK_BEATS))
+        chunks = (rows[start : start + _CHUNK_BEATS] for start in range(0, max(len(rows), 1), _CHUNK_BEATS))
         try:
             return np.concatenate([self.predictor.probabilities(inputs.take(chunk)) for chunk in chunks])
         except (ValueError, IndexError) as error:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -77,14 +76,10 @@ class Blend(Predictor):
     shares: np.ndarray
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        first, *others = (member.probabilities(X) * share for member, share in self._weighted)
-        return sum(others, first)
-
-    @cached_property
-    def _weighted(self) -> list[tuple[Predictor, float]]:
-        return list(
-            zip(self.members, (self.shares / self.shares.sum(dtype=np.float64)).tolist(), strict=True)
-        )
+        if len(self.members) == 1:
+            return self.members[0].probabilities(X)
+        each = np.array([member.probabilities(X) for member in self.members])
+        return np.einsum("m,mrc->rc", self.shares / self.shares.sum(dtype=np.float64), each)
 
     @property
     def size(self) -> int:

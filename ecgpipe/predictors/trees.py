@@ -1,6 +1,7 @@
 """Gradient-boosted decision trees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -52,8 +53,12 @@ class Trees(Predictor):
         if (self.children[forks] <= forks[:, None]).any() or ((targets < 0) | (targets >= count)).any():
             raise ValueError("a tree's nodes are out of order")
 
+    @cached_property
+    def _last_column(self) -> int:
+        return int(self.column.max(initial=-1))
+
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        if self.column.max(initial=-1) >= X.shape[1]:
+        if self._last_column >= X.shape[1]:
             raise ValueError("a tree reads an input that does not exist")
         scores = np.zeros((len(X), 1)) + self.bias
         _add_leaves(

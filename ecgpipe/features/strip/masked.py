@@ -4,6 +4,8 @@ import numpy as np
 
 from ecgpipe.jit import kernel
 
+_UNCHOSEN = np.array(np.inf, np.float32)  # It sorts after every chosen value.
+
 
 def shifted(values: np.ndarray, offset: int) -> np.ndarray:
     """Each beat's neighbour's value: -1 is the beat before. Past either end it is zero, or false."""
@@ -30,7 +32,7 @@ def mean(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 def quantiles(values: np.ndarray, chosen: np.ndarray, *shares: float) -> np.ndarray:
     """Shape (shares, strips, 1), interpolated as by np.quantile. They are zero where no beat is chosen."""
     out = np.zeros((len(shares), len(values), 1), np.float32)
-    ordered = np.where(chosen, values, np.inf).astype(np.float32, copy=False)
+    ordered = np.where(chosen, values, _UNCHOSEN).astype(np.float32, copy=False)
     ordered.sort()
     _read_quantiles(ordered, np.array(shares, float), out)
     return out

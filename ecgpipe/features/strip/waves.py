@@ -54,7 +54,7 @@ class Waves:
         self.upright = beats.usual_wave * upright[..., None]
 
         last = np.rint(wave_column(0) + self.onset * WAVE_RATE).astype(int) - _RINGING
-        columns = last.clip(_BEFORE_QRS, wave_column(-0.03)) + np.arange(-_BEFORE_QRS, 0)
+        columns = np.minimum(np.maximum(last, _BEFORE_QRS), wave_column(-0.03)) + np.arange(-_BEFORE_QRS, 0)
         before = beats.waves[np.arange(len(columns))[:, None], :, columns].transpose(0, 2, 1)
         self.p_waves = {name: detrended(before[..., stretch]) for name, stretch in _P_STRETCHES.items()}
         self.p_match = _match_to_others(self.p_waves["p"], beats.dominant)
@@ -66,9 +66,9 @@ class Waves:
 
 def _match_to_others(shapes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Each shape's cosine with the mean of the other chosen ones. Noise gives zero, however few the beats."""
-    weighted = shapes * calm_weights(shapes, chosen)[..., None]
-    others = np.einsum("sbt->st", weighted)[:, None] - weighted
-    return np.einsum("sbt,sbt->sb", shapes, others) / np.sqrt(energy(shapes)) / np.sqrt(energy(others))
+    weights = calm_weights(shapes, chosen)
+    others = weights[:, None] @ shapes - shapes * weights[..., None]
+    return np.vecdot(shapes, others) / np.sqrt(energy(shapes)) / np.sqrt(energy(others))
 
 
 def qrs_inputs(waves: Waves) -> dict[str, np.ndarray]:
