@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ecgpipe.analysis.episodes import ATRIAL, VENTRICULAR, EpisodeModels, episode_models
 from ecgpipe.analysis.findings import PAUSE, Finding, list_findings, ventricular_spans
 from ecgpipe.analysis.headline import LIKELY_FROM, headline
+from ecgpipe.analysis.interruptions import interruptions
 from ecgpipe.analysis.measures import LabelledBeats, ectopy, heart_rates, variability
 from ecgpipe.analysis.model import UNREADABLE, Model, Prediction
 from ecgpipe.analysis.reading import Reading, shipped
@@ -60,7 +61,7 @@ def _as_ventricular(prediction: Prediction, spans_s: list[list[float]]) -> Predi
     return replace(prediction, probabilities=probabilities)
 
 
-def _rhythm(reading: Reading, findings: list[Finding]) -> dict[str, Any] | None:
+def _rhythm(reading: Reading, findings: list[Finding], interrupted: bool) -> dict[str, Any] | None:
     """The rhythm model knows no pauses or ventricular episodes, so the findings overrule it."""
     classes = shipped("rhythm").classes
     if len(reading.rhythm) < _SHORTEST_RHYTHM_S:
@@ -77,6 +78,8 @@ def _rhythm(reading: Reading, findings: list[Finding]) -> dict[str, Any] | None:
             own[:, fibrillation] += own[:, normal]
             own[:, normal] = 0
             instead_of_normal = other if instead_of_normal == other else fibrillation
+    if interrupted and instead_of_normal == normal:
+        instead_of_normal = other
     shares = np.bincount(probabilities.argmax(axis=1), minlength=len(classes)) / len(probabilities)
     commonest = shares.argmax()
     return {
@@ -162,9 +165,11 @@ def analyse_recording(
     shown = _as_ventricular(asked, ventricular) if asked else prediction
     model, columns = model or shipped("arrhythmia"), shown.columns()
     widths = np.sort(reading.qrs_s[~np.isnan(reading.qrs_s)])
+    irregular = _samples([each for each in findings if each["kind"] in (VENTRICULAR, PAUSE, ATRIAL)], fs)
+    breaks, ectopic = interruptions(beats, merge_spans(irregular, found.signal.shape[1])), ectopy(beats)
     summary = {
         "findings": findings,
-        "rhythm": _rhythm(reading, findings),
+        "rhythm": _rhythm(reading, findings, any(breaks.values()) or ectopic["V"]["runs"] > 0),
         "diagnosis": diagnosis,
         "diagnosis_withheld": withheld,
         "duration_s": round(duration, 3),
@@ -175,7 +180,8 @@ def analyse_recording(
         ),
         "qrs_ms": round(1000 * widths[len(widths) // 2]) if len(widths) else None,
         **variability(beats),
-        "ectopy": ectopy(beats),
+        "ectopy": ectopic,
+        **breaks,
         "class_counts": {
             name: int(np.count_nonzero(columns["label"] == name)) for name in (*model.classes, UNREADABLE)
         },

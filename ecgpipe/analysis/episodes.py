@@ -21,6 +21,7 @@ VENTRICULAR, ATRIAL = "ventricular_tachyarrhythmia", "atrial_fibrillation"
 INPUT_NAMES = {VENTRICULAR: oscillation.NAMES, ATRIAL: atrial.NAMES}
 CLASSES = {VENTRICULAR: ("other", VENTRICULAR), ATRIAL: ("other", ATRIAL, "atrial_flutter")}
 
+FOLDS = 6
 ATRIAL_WINDOW_S, _ATRIAL_HOP_S = 20, 5
 _SURE_OF_FLUTTER = 0.9  # Flutter is learned from simulated signals, so it counts only when it is plain.
 _RULED_OUT = 0.02  # Where the first network of a blend gives less, the others are not asked.
@@ -35,6 +36,8 @@ class Rule:
     sure_above: float
     sure_s: int
     sure_share: float = 0.0
+    ends_above: float = 0.0
+    """Its first and last second are above this, so that a low `lasts_above` bridges dips without widening it."""
 
     def spans(self, probabilities: np.ndarray) -> np.ndarray:
         """Rows of (start, stop) seconds."""
@@ -42,10 +45,12 @@ class Rule:
             return np.empty((0, 2), np.int64)
         spans = runs(probabilities > self.lasts_above)
         sure = np.diff(np.append(0, np.cumsum(probabilities > self.sure_above))[spans])[:, 0]
-        return spans[sure >= np.maximum(self.sure_s, self.sure_share * np.diff(spans)[:, 0])]
+        spans = spans[sure >= np.maximum(self.sure_s, self.sure_share * np.diff(spans)[:, 0])]
+        ends = np.flatnonzero(probabilities > self.ends_above)
+        return ends[np.searchsorted(ends, spans) - [0, 1]] + np.array([0, 1])
 
 
-RULES = {VENTRICULAR: Rule(0.5, 0.85, 3, 0.3), ATRIAL: Rule(0.25, 0.5, 5, 0.3)}
+RULES = {VENTRICULAR: Rule(0.2, 0.85, 3, 0.2, ends_above=0.5), ATRIAL: Rule(0.15, 0.45, 5, 0.25)}
 
 
 def atrial_windows(seconds: int, length: int = ATRIAL_WINDOW_S, hop: int = _ATRIAL_HOP_S) -> np.ndarray:
@@ -56,8 +61,8 @@ def atrial_windows(seconds: int, length: int = ATRIAL_WINDOW_S, hop: int = _ATRI
 
 
 def member(blend: Blend, fold: int) -> Blend:
-    """The one network that has not seen the patients of this fold."""
-    return Blend(blend.members[fold : fold + 1], np.ones(1))
+    """The networks that have not seen the patients of this fold."""
+    return Blend(blend.members[fold::FOLDS], blend.shares[fold::FOLDS])
 
 
 def _probabilities(blend: Blend, features: np.ndarray) -> np.ndarray:

@@ -39,6 +39,17 @@ def _phrase(kind: str, own: list[Finding]) -> str:
     return f"{name} for {lasting(round(sum(lengths)))}" + f" in {len(own):,} episodes" * (len(own) > 1)
 
 
+def _brief_events(summary: dict[str, Any]) -> list[str]:
+    ventricular = summary["ectopy"]["V"]
+    counts = (
+        (ventricular["runs"], "ventricular run"),
+        (summary["dropped_beats"], "dropped beat"),
+        (summary["fast_bursts"], "short fast burst"),
+        (ventricular["couplets"], "ventricular couplet"),
+    )
+    return [f"{count:,} {name}{'s' * (count > 1)}" for count, name in counts if count]
+
+
 def holds_no_ecg(summary: dict[str, Any]) -> bool:
     return not summary["findings"] and not any(
         n for name, n in summary["class_counts"].items() if name != "unreadable"
@@ -54,8 +65,11 @@ def headline(summary: dict[str, Any]) -> str:
     phrases += [
         f"probable {name}" for label, name in _DIAGNOSES.items() if diagnosis.get(label, 0) >= LIKELY_FROM
     ]
-    if summary["rhythm"] and not summary["findings"]:
-        phrases.append(_RHYTHMS[summary["rhythm"]["label"]])
+    if not summary["findings"]:
+        events, label = _brief_events(summary), summary["rhythm"] and summary["rhythm"]["label"]
+        if label and not (events and label == "normal"):
+            phrases.append(_RHYTHMS[label])
+        phrases += events
     if summary["diagnosis_withheld"]:
         phrases.append("no twelve-lead reading, as the leads or their unit are in doubt")
     if summary["unreadable_s"] > _MUCH_UNREADABLE * summary["duration_s"]:

@@ -15,12 +15,20 @@ from ecgpipe.features.rhythm import clean_intervals
 _RATES = (130, 200)  # Above these the T wave runs into the complex, which then seems wide.
 _STEADY = 0.1  # The most by which an interval may differ from the one before, as a share of it.
 _FEWEST_BEATS, _BEATS_MEASURED_TOGETHER = 10, 40
-_WIDE_S, _MOSTLY = 0.13, 0.5
+_WIDE_S, _NARROW_S, _MOSTLY = 0.13, 0.09, 0.5
 _SLOW_INTERVAL_S = 0.55
 _SHAPE = (-0.1, 0.1), 21  # The span in seconds, and the number of values, by which beats are compared.
 _SAME_SHAPE = 0.1
 _CONDUCTED_SHARE, _FEWEST_CONDUCTED = 0.7, 4
 EDGE_S = 2  # The model places the edge of an episode to within this time.
+
+
+def _wide(found: Found, leads: np.ndarray, groups: np.ndarray) -> bool:
+    """Flutter waves or noise widen a complex in some leads, so it must not be narrow in half of them."""
+    if np.mean(qrs_durations(leads, found.fs, found.peaks, groups) >= _WIDE_S) <= _MOSTLY:
+        return False
+    widths = np.array([qrs_durations(lead[None], found.fs, found.peaks, groups) for lead in leads])
+    return bool(np.mean((widths < _NARROW_S).mean(axis=0) < _MOSTLY) > _MOSTLY)
 
 
 def _wide_tachycardias(found: Found, leads: np.ndarray) -> np.ndarray:
@@ -36,8 +44,7 @@ def _wide_tachycardias(found: Found, leads: np.ndarray) -> np.ndarray:
         if stop - first < _FEWEST_BEATS:
             continue
         edges = np.linspace(first, stop, 2 + (stop - first) // _BEATS_MEASURED_TOGETHER).astype(int)
-        widths = qrs_durations(leads, found.fs, found.peaks, np.column_stack([edges[:-1], edges[1:]]))
-        if np.mean(widths >= _WIDE_S) > _MOSTLY:
+        if _wide(found, leads, np.column_stack([edges[:-1], edges[1:]])):
             spans.append(found.peaks[[first, stop - 1]])
     return np.rint(np.reshape(spans, (-1, 2)) / found.fs).astype(np.int64)
 

@@ -19,6 +19,8 @@ _SPAN_S, _LENGTH, _CUTOFF_HZ = (-0.4, 0.1), 51, 22.0
 _QRS = slice(32, 50)
 _P_PARTS = np.array([[4, 20], [12, 30], [20, 34]])
 _SAME_SHAPE = 0.85
+_FEWEST_BEATS = 3  # For a comparison of their P waves.
+_ON_TIME = 0.02  # A beat is on time unless its interval is shorter than the median by this share.
 _LONGEST_INTERVAL_S = 3.0
 _TOLERANCES = np.array([0.015, 0.04, 0.1])  # Intervals are alike if their logarithms are this near.
 _FLOOR = 0.01  # Added before a logarithm, so that the detector's own jitter counts for nothing.
@@ -51,7 +53,8 @@ NAMES = [
     "readable_share",
     "qrs_likeness",
     *(
-        f"{part}_p_{name}"
+        f"{which}_{part}_p_{name}"
+        for which in ("dominant", "on_time")
         for part in ("early", "middle", "late")
         for name in ("match", "best_match", "size", "noise")
     ),
@@ -230,7 +233,7 @@ def _measure_beats(
                 ):
                     own[pairs] = intervals[first + i]
                     pairs += 1
-        if members < 3:
+        if members < _FEWEST_BEATS:
             size, members = 0.0, count
             for i in range(count):
                 rows[i] = first + i
@@ -247,6 +250,14 @@ def _measure_beats(
             resemblance,
         )
         _measure_p_waves(beats, rows[:members], size / members, scratch, rest[4:])
+        # The P wave of a premature beat has another shape, or is hidden in the T wave before it.
+        on_time, punctual = np.empty(members, np.int64), 0
+        for i in range(members):
+            if intervals[rows[i]] >= row[0] - _ON_TIME:
+                on_time[punctual] = rows[i]
+                punctual += 1
+        chosen = on_time[:punctual] if punctual >= _FEWEST_BEATS else rows[:members]
+        _measure_p_waves(beats, chosen, size / members, scratch, rest[4 + 4 * len(_P_PARTS) :])
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecgpipe.analysis.episodes import ATRIAL, ATRIAL_WINDOW_S, VENTRICULAR, atrial_windows
+from ecgpipe.analysis.episodes import ATRIAL, ATRIAL_WINDOW_S, FOLDS, VENTRICULAR, atrial_windows
 from ecgpipe.beats.windows import energy
 from ecgpipe.features import simulated_runs as simulated
 from ecgpipe.features.atrial import atrial_features
@@ -19,7 +19,6 @@ from ecgpipe.pipeline.references import ATRIAL_MARKS, VENTRICULAR_MARKS, VFDB_FO
 from ecgpipe.records.recording import Recording
 from ecgpipe.sources.noise import read_noise
 
-FOLDS = len(VFDB_FOLDS)
 UNKNOWN = -1
 _ANY_LEAD = Preprocessing(("rhythm",), None, (0.0, 0.0), in_millivolts=False)
 _SHORT_WINDOW_S = 10  # The atrial model also learns from windows as short as a resting ECG.
@@ -39,18 +38,22 @@ _DRAWN = {
         "noise": (300, 0),
         "simulated": (3, 3),
         "simulated noise": (10, 0),
+        "simulated atrial flutter": (1, 0),
     },
     ATRIAL: {
         "vfdb": (40, 60),
-        "mitdb": (50, 80),
-        "svdb": (40, 0),
+        "mitdb": (80, 150),
+        "svdb": (70, 0),
         "handheld N": (3, 0),
-        "handheld A": (0, 5),
-        "handheld O": (1, 0),
+        "handheld A": (0, 8),
+        "handheld O": (2, 0),
         "handheld ~": (1, 0),
         "simulated": (1, 1),
+        "simulated ectopy": (1, 0),
     },
 }
+_ECTOPIC_RUNS, _RETIMED_BEATS = 8, 20  # For each lead of a Holter recording, and the beats in each run.
+_FEWEST_PREMATURE = 4  # In a window. Annotators mark hardly any beat as premature during fibrillation.
 _NORMAL_EVERY = 3  # Normal handheld records are many and easy, so only some are read.
 _INFANT_SHARE, _INFANT_SPEEDS = 0.5, (1.5, 2.0, 2.5, 3.0)
 _OTHER_SPEEDS = (0.9, 1.2)
@@ -154,8 +157,21 @@ def _atrial_labels(reference: Reference) -> np.ndarray:
         irregular = np.abs(np.diff(np.log(np.diff(samples))))[three] > _REGULAR_STEP
         second = (samples[1:-1][three] / reference.recording.fs).astype(int)
         votes = np.bincount(second, np.where(irregular, 2, -1), reference.seconds + 1)[: reference.seconds]
-        return np.where(np.convolve(votes, np.ones(ATRIAL_WINDOW_S), "same") > 0, UNKNOWN, 0)
+        followed_by_normal = samples[:-1][(reference.symbols[beats][:-1] == "S") & normal[1:]]
+        premature = np.histogram(followed_by_normal / reference.recording.fs, np.arange(len(votes) + 1))[0]
+        votes, premature = (np.convolve(own, np.ones(ATRIAL_WINDOW_S), "same") for own in (votes, premature))
+        return np.where((votes > 0) & (premature < _FEWEST_PREMATURE), UNKNOWN, 0)
     return during.astype(int)
+
+
+def _sinus_stretches(reference: Reference) -> np.ndarray:
+    """Rows of successive beats that are conducted and regular."""
+    count = len(reference.samples) // _RETIMED_BEATS * _RETIMED_BEATS
+    samples, symbols = (
+        own[:count].reshape(-1, _RETIMED_BEATS) for own in (reference.samples, reference.symbols)
+    )
+    samples = samples[np.isin(symbols, list("NLR")).all(axis=1)]
+    return samples[np.abs(np.diff(np.log(np.diff(samples)))).mean(axis=1) < _REGULAR_STEP / 2]
 
 
 class _Simulator:
@@ -179,6 +195,12 @@ class _Simulator:
         each, fs = np.arange(len(peaks))[:, None] + np.array([0, 1]), reference.recording.fs
         return simulated.beat_shapes(lead, fs, peaks), qrs_durations(lead[None], fs, peaks, each)
 
+    def ectopy(self, name: str, lead: np.ndarray, fs: float, peaks: np.ndarray) -> Iterator[Example]:
+        run = self.noisy(
+            simulated.simulated_ectopy(lead, fs, peaks, ATRIAL_WINDOW_S, self.rng), _SLIGHT_NOISE
+        )
+        yield from _atrial("simulated ectopy", name, *_read(run, simulated.RATE), 0)
+
     def from_beats(self, reference: Reference, lead: np.ndarray) -> Iterator[Example]:
         rng, name = self.rng, reference.name
         (normal, normal_s), (ectopic, ectopic_s) = (self.shapes(reference, lead, symbol) for symbol in "NV")
@@ -199,6 +221,12 @@ class _Simulator:
                 shape, rng.uniform(*_FAST_RATES), rng.uniform(0, 0.04), ATRIAL_WINDOW_S, rng
             )
             yield from _atrial("simulated", name, *_read(self.noisy(run, _SLIGHT_NOISE), simulated.RATE), 0)
+        for shape in plain["N"]:
+            run = self.noisy(simulated.simulated_flutter(shape, _RUN_S, rng, two_to_one=True), _SLIGHT_NOISE)
+            yield _ventricular("simulated atrial flutter", name, slopes_by_second(run, simulated.RATE), 0)
+        sinus = _sinus_stretches(reference)
+        for peaks in rng.permutation(sinus)[:_ECTOPIC_RUNS]:
+            yield from self.ectopy(name, lead, reference.recording.fs, peaks)
         calm = np.flatnonzero(np.convolve(reference.during(VENTRICULAR_MARKS), np.ones(_RUN_S), "valid") == 0)
         for second in rng.choice(calm, _NOISY_STRETCHES):
             stretch = _at_simulated_rate(lead, reference.recording.fs, second, _RUN_S)
@@ -271,4 +299,6 @@ def gather_examples(rng: np.random.Generator) -> Iterator[Example]:
         yield _ventricular(f"handheld {label}", name, slopes, 0)
         if label == "N" and rng.random() < _INFANT_SHARE:
             yield from _as_infant(name, recording, rng)
+        if label == "N" and found.readable.sum() > _RETIMED_BEATS:
+            yield from simulator.ectopy(name, found.signal[0], found.fs, found.peaks[found.readable][1:-1])
         yield from _atrial(f"handheld {label}", name, found, slopes, int(label == "A"))

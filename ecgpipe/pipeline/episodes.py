@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ecgpipe.analysis.episodes import (
     ATRIAL,
     CLASSES,
+    FOLDS,
     INPUT_NAMES,
     RULES,
     VENTRICULAR,
@@ -22,7 +23,7 @@ from ecgpipe.datasets.paths import METRICS
 from ecgpipe.learners.backprop import BackpropClassifier
 from ecgpipe.output import write_json, write_text
 from ecgpipe.parallel import Workers, one_blas_thread
-from ecgpipe.pipeline.episode_examples import FOLDS, UNKNOWN, Example, gather_examples
+from ecgpipe.pipeline.episode_examples import UNKNOWN, Example, gather_examples
 from ecgpipe.predictors.base import Blend, Predictor
 from ecgpipe.predictors.file import write_model
 
@@ -41,6 +42,7 @@ _STEPS: dict[str, dict[str, Any]] = {
     ATRIAL: {"weight_decay": 1e-3, "learning_rate": 0.01},
 }
 _CHECKED_EVERY = 10
+_DRAWS = 3  # With so few patients, the score of a single network moves by several points from draw to draw.
 
 
 def _fit_without(data: tuple[str, np.ndarray, np.ndarray, np.ndarray], fold: int) -> Predictor:
@@ -51,17 +53,22 @@ def _fit_without(data: tuple[str, np.ndarray, np.ndarray, np.ndarray], fold: int
     return learner.fit(X, y, X_val=X[::_CHECKED_EVERY], y_val=y[::_CHECKED_EVERY]).predictor_
 
 
-def train(examples: list[Example], rng: np.random.Generator, jobs: int) -> Blend:
-    """One network for each fold, which has not seen that fold's patients."""
+def _one_for_each_fold(examples: list[Example], rng: np.random.Generator, jobs: int) -> list[Predictor]:
     inputs, labels = zip(*(example.draw(rng) for example in examples), strict=True)
     folds = np.repeat([example.fold for example in examples], [len(own) for own in labels])
     data = (examples[0].kind, np.concatenate(inputs), np.concatenate(labels), folds)
     with Workers(data, jobs, cluster=False) as workers:
-        return Blend(tuple(workers.map(_fit_without, range(FOLDS))), np.ones(FOLDS))
+        return list(workers.map(_fit_without, range(FOLDS)))
+
+
+def train(examples: list[Example], rng: np.random.Generator, jobs: int) -> Blend:
+    """For each draw of rows, one network for each fold, which has not seen that fold's patients."""
+    networks = [network for _ in range(_DRAWS) for network in _one_for_each_fold(examples, rng, jobs)]
+    return Blend(tuple(networks), np.ones(len(networks)))
 
 
 def flagged_seconds(example: Example, blend: Blend) -> np.ndarray:
-    """By the network that has not seen the patient."""
+    """By the networks that have not seen the patient."""
     own = member(blend, example.fold)
     if example.windows is None:
         probabilities = ventricular_probabilities(own, example.features)
@@ -96,7 +103,13 @@ def episodes(jobs: int) -> None:
             blend, path = train(own, rng, jobs), model_path(kind, FOLDER)
             checksum = write_model(path, blend, {"classes": CLASSES[kind], "input_names": names})
             metrics[kind] = cross_validated(own, blend)
-            facts = {"inputs": len(names), "size": blend.size, "bytes": path.stat().st_size, "folds": FOLDS}
+            facts = {
+                "inputs": len(names),
+                "size": blend.size,
+                "bytes": path.stat().st_size,
+                "folds": FOLDS,
+                "draws": _DRAWS,
+            }
             card = cards.get_template(f"episodes-{kind}.md").render(
                 scores=metrics[kind], checksum=checksum, **facts
             )

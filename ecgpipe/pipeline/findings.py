@@ -48,7 +48,7 @@ def flagged(analysis: Analysis, kind: str) -> np.ndarray:
 
 
 def _ventricular() -> dict[str, Any]:
-    """Each patient of vfdb is judged by the one network of the blend that has not seen them."""
+    """Each patient of vfdb is judged by the networks of the blend that have not seen them."""
     models, rows, labels = episode_models(), {}, []
     for fold, records in enumerate(references.VFDB_FOLDS):
         unseen = replace(models, ventricular=member(models.ventricular, fold))

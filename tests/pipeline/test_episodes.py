@@ -1,9 +1,12 @@
 import numpy as np
 
-from ecgpipe.analysis.episodes import VENTRICULAR
+from ecgpipe import analyse
+from ecgpipe.analysis.episodes import ATRIAL, VENTRICULAR, Rule
+from ecgpipe.features.simulated_runs import RATE, simulated_ectopy
 from ecgpipe.pipeline import episodes, references
 from ecgpipe.pipeline.episode_examples import Example
 from ecgpipe.records.recording import Recording
+from tests.analysis.signals import FS, sinus
 
 
 def test_a_rhythm_goes_on_during_noise():
@@ -28,3 +31,20 @@ def test_cross_validation_gives_no_credit_for_knowing_the_patient():
     known, personal = found(shared=True), found(shared=False)
     assert known["found"] > 0.95 > 0.05 > known["other_time_flagged"]
     assert personal["found"] - personal["other_time_flagged"] < 0.7
+
+
+def test_simulated_ectopy_is_irregular_but_no_fibrillation():
+    recording, reference = sinus()
+    rng, flagged, irregular = np.random.default_rng(0), [], []
+    for _ in range(20):
+        run = simulated_ectopy(recording.signal[0], FS, reference.samples[1:-1], 20, rng)
+        analysis = analyse(run + rng.normal(0, 0.01, len(run)), RATE)
+        flagged.append(any(finding["kind"] == ATRIAL for finding in analysis.summary["findings"]))
+        irregular.append(np.diff(np.log(np.diff(analysis.beats["sample"]))).std() > 0.15)
+    assert sum(irregular) >= 18
+    assert sum(flagged) <= 2
+
+
+def test_an_episode_bridges_a_dip_but_keeps_its_ends():
+    probabilities = np.array([0, 0.3, 0.9, 0.9, 0.3, 0.6, 0.3, 0, 0.6])
+    assert Rule(0.2, 0.85, 2, ends_above=0.5).spans(probabilities).tolist() == [[2, 6]]
