@@ -81,7 +81,9 @@ def _shift_to_match(wide: np.ndarray, template: np.ndarray, windows: np.ndarray)
                 values, weight = wide[beat, lead, _QRS_START + i * _QRS_STEP :], template[lead, i]
                 for shift in range(2 * _LARGEST_SHIFT + 1):
                     match[shift] += weight * values[shift]
-        best = match.argmax()
+        best = 0
+        for shift in range(1, len(match)):  # numba's argmax is slow to compile and to load.
+            best = shift if match[shift] > match[best] else best
         for lead in range(len(template)):
             values = wide[beat, lead, best:]
             for i in range(LENGTH):
