@@ -10,6 +10,8 @@ import numpy as np
 
 from benchmarks.common import Row, best_time, command, mirror
 from ecgpipe import analyse
+from ecgpipe.analysis.analyse import analyse_recording
+from ecgpipe.features.arrays import as_recording
 from ecgpipe.records.wfdb_files import read_wfdb
 
 FS = 360
@@ -28,6 +30,10 @@ def peer(signal: np.ndarray) -> None:
     neurokit2.ecg_peaks(neurokit2.ecg_clean(signal, sampling_rate=FS), sampling_rate=FS)
 
 
+def analyse_on_one_thread(signal: np.ndarray) -> None:
+    analyse_recording(as_recording(signal, FS, None, "mV"), jobs=1)
+
+
 def save_wfdb(folder: Path, signal: np.ndarray) -> Path:
     np.rint(signal * 200).astype("<i2").tofile(folder / "long.dat")
     (folder / "long.hea").write_text(f"long 1 {FS} {len(signal)}\nlong.dat 16 200/mV 16 0 0 0 0 II\n")
@@ -43,16 +49,15 @@ def save_csv(folder: Path, signal: np.ndarray) -> Path:
 
 
 def measure() -> Iterator[Row]:
-    peers = (
-        (1 / 120, "30 s", partial(neurokit2.ecg_process, sampling_rate=FS), "The peer is ecg_process"),
-        (24, "24 h", peer, "The peer only cleans and finds peaks"),
+    short, day = (signal_of(hours).astype(np.float64) for hours in (1 / 120, 24))
+    ours = best_time(partial(analyse, short, FS), 100)
+    theirs = best_time(partial(neurokit2.ecg_process, short, sampling_rate=FS), 5)
+    yield Row("analyse", "30 s", ours, "NeuroKit2", theirs, "The peer is ecg_process")
+    ours, theirs = (best_time(partial(work, day), 2) for work in (analyse_on_one_thread, peer))
+    yield Row(
+        "analyse", "24 h, one thread", ours, "NeuroKit2", theirs, "The peer only cleans and finds peaks"
     )
-    for hours, size, work, note in peers:
-        signal = signal_of(hours).astype(np.float64)
-        ours = best_time(partial(analyse, signal, FS), 3 if hours > 1 else 30)
-        yield Row(
-            "analyse", size, ours, "NeuroKit2", best_time(partial(work, signal), 2 if hours > 1 else 5), note
-        )
+    yield Row("analyse", "24 h, all cores", best_time(partial(analyse, day, FS), 2))
     yield Row("ecgpipe --help", "", command("ecgpipe", "--help", repeats=5)[0])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -133,15 +133,30 @@ def shortening_matrix(full: int, length: int) -> np.ndarray:
 
 
 @cache
-def _detrender(length: int) -> np.ndarray:
-    basis = np.linalg.qr(np.vander(np.arange(length), 2))[0]
-    return (np.eye(length) - basis @ basis.T).astype(np.float32)
+def _ramp(length: int) -> np.ndarray:
+    """A straight line with a mean of zero and an energy of one."""
+    ramp = np.arange(length) - (length - 1) / 2
+    return (ramp / np.sqrt(energy(ramp))).astype(np.float32)
+
+
+@kernel
+def _detrend(rows: np.ndarray, ramp: np.ndarray) -> None:
+    for n in range(len(rows)):
+        level = slope = np.float32(0)
+        for i in range(len(ramp)):
+            level += rows[n, i]
+            slope += rows[n, i] * ramp[i]
+        level /= np.float32(len(ramp))
+        for i in range(len(ramp)):
+            rows[n, i] -= level + slope * ramp[i]
 
 
 def detrended(windows: np.ndarray) -> np.ndarray:
     """Less the best straight line along the last axis, which removes baseline wander."""
     length = windows.shape[-1]
-    return (windows.reshape(-1, length) @ _detrender(length)).reshape(windows.shape)
+    out = windows.astype(np.promote_types(windows.dtype, np.float32), order="C")
+    _detrend(out.reshape(-1, length), _ramp(length))
+    return out
 
 
 def energy(values: np.ndarray) -> np.ndarray:

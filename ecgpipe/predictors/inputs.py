@@ -34,7 +34,9 @@ class Clipped(Wrapper):
         """float32 inputs stay float32, which halves the time of the network that reads them."""
         single = X.dtype == np.float32
         low, high, mean, scale = self._single if single else (self.low, self.high, self.mean, self.scale)
-        values = X.take(self.columns, axis=1).astype(np.float32 if single else np.float64, copy=False)
+        values: np.ndarray = X.take(self.columns, axis=1).astype(
+            np.float32 if single else np.float64, copy=False
+        )
         np.minimum(np.maximum(values, low, out=values), high, out=values)
         values -= mean
         values /= scale
