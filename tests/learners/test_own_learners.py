@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -17,6 +18,8 @@ from ecgpipe.predictors.base import Blend
 from ecgpipe.predictors.estimator import StoredEstimator, archive_of
 from ecgpipe.predictors.file import read_model, write_model
 from tests.conftest import ROOT
+from tests.projects import BY_RECORD, edit_params, make_project, metrics, prepare, shell, train_in
+from tests.test_docs import examples
 
 X, y = make_classification(300, 8, n_informative=5, n_classes=3, class_sep=2, random_state=0)
 
@@ -110,3 +113,17 @@ print(make_learner("mine", {"epochs": 3}, "here"), "ecgpipe.learners.neat" in sy
 """
     assert python(code, tmp_path).split() == ["learners.mine", "False", "Mine(epochs=3)", "False"]
     assert learner_module("topology_list", {}) == "ecgpipe.learners.topology"
+
+
+def test_the_documented_classifier_trains_in_a_project_and_predicts(tmp_path):
+    folder = make_project(tmp_path / "project", {"own": BY_RECORD}, ["backprop"])
+    block = YAML(typ="safe").load(examples("learners.md", "yaml")[1])
+    block["forest"]["n_estimators"] = 5
+    edit_params(folder, lambda params: params["learners"].update(block))
+    prepare(folder, "own")
+    train_in(folder, "own", "forest")
+    assert metrics(folder, "own", "forest")["search"] == {"estimator": block["forest"]["estimator"]}
+    recording = sorted((folder / "ecgs").glob("*.hea"))[0].name
+    model = "data/models/own/forest.safetensors"
+    output = shell(folder, f"ecgpipe predict ecgs/{recording} --model {model} --out found")
+    assert "infarction" in output or "normal" in output
