@@ -15,7 +15,6 @@ from ecgpipe.beats.levels import HEIGHT_BEATS, level_faults
 from ecgpipe.beats.pan_tompkins import checked_lead
 from ecgpipe.beats.rails import stepping_spans
 from ecgpipe.beats.sliding import running_median
-from ecgpipe.beats.sliding import runs as runs
 from ecgpipe.beats.windows import median
 from ecgpipe.errors import InputError
 
