@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserWideCacheLocator
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
@@ -59,7 +60,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # numba would first import all that it needs to compile. Cached code needs only the allocator.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
         except Exception:
             with suppress(OSError):
                 self.flush()
@@ -79,7 +82,7 @@ def kernel(function: F) -> F:
     # Without inlining, fresh code calls one optimised copy of a callee and cached code another,
     # and the two round differently.
     compiled: Any = numba.njit(
-        function, nogil=True, fastmath=VECTORISE, error_model="numpy", forceinline=True
+        function, nogil=True, fastmath=VECTORISE, error_model="numpy", forceinline=True, no_cfunc_wrapper=True
     )
     with suppress(RuntimeError):  # The user's cache folder is not writable: compile in every process.
         compiled._cache = _ForgivingCache(function)

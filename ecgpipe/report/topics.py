@@ -50,7 +50,7 @@ _TOPICS = {
 
 
 @dataclass(frozen=True)
-class Table:
+class CaptionedTable:
     caption: str
     rows: list[dict[str, str]]
     marked: int | None = None
@@ -61,11 +61,11 @@ class Table:
 class Topic:
     heading: str
     words: str
-    tables: list[Table] = field(default_factory=list)
+    tables: list[CaptionedTable] = field(default_factory=list)
     figures: list[dict[str, Any]] = field(default_factory=list)
 
 
-def _classes(board: Board, section: Section) -> Table:
+def _classes(board: Board, section: Section) -> CaptionedTable:
     metrics = board.metrics[CHAMPION]
     scores = metrics["test_records" if section["scored_by"] == "record" else "test"]["per_class"]
     rows = [
@@ -77,7 +77,7 @@ def _classes(board: Board, section: Section) -> Table:
         }
         for name, own in scores.items()
     ]
-    return Table("The classes, and the champion's scores", rows)
+    return CaptionedTable("The classes, and the champion's scores", rows)
 
 
 def _source_row(name: str, own: Mapping[str, Any], key: str) -> dict[str, str]:
@@ -98,10 +98,10 @@ def _source_row(name: str, own: Mapping[str, Any], key: str) -> dict[str, str]:
     return row
 
 
-def _sources(board: Board) -> Iterator[Table]:
+def _sources(board: Board) -> Iterator[CaptionedTable]:
     metrics, key = board.metrics[CHAMPION], "auc" if "AUC" in board.measure else "f1"
     if sources := other_sources(metrics):
-        yield Table("By database", [_source_row(name, own, key) for name, own in sources.items()])
+        yield CaptionedTable("By database", [_source_row(name, own, key) for name, own in sources.items()])
     rows = [
         {
             "Subgroup": name.replace("_", " "),
@@ -113,20 +113,20 @@ def _sources(board: Board) -> Iterator[Table]:
         for truth, own in truths.items()
     ]
     if rows:
-        yield Table("By subgroup", rows)
+        yield CaptionedTable("By subgroup", rows)
 
 
-def _inputs(learner: str, section: Section) -> Table:
+def _inputs(learner: str, section: Section) -> CaptionedTable:
     inputs, rows = section["networks"][learner]["inputs"], []
     for code, share in inputs[:_INPUTS_LISTED]:
         name, unit, definition = look_up(code, section["representation"]) or (code, "", "")
         cells = {"Input": name, "Share of weight": f"{share:.1%}", "Unit": unit}
         rows.append(cells | {"Definition": definition.replace("`", ""), "Name in code": code})
     which = f"{_INPUTS_LISTED} strongest of the " * (len(inputs) > _INPUTS_LISTED)
-    return Table(f"The {which}{len(inputs):,} inputs that {learner} reads", rows)
+    return CaptionedTable(f"The {which}{len(inputs):,} inputs that {learner} reads", rows)
 
 
-def _kernels(table: Mapping[str, Any]) -> Table:
+def _kernels(table: Mapping[str, Any]) -> CaptionedTable:
     kept = kept_kernel(table)
     measure = (table["measure"] or "score").replace("macro_f1", "macro F1")
     rows = [
@@ -138,14 +138,14 @@ def _kernels(table: Mapping[str, Any]) -> Table:
         }
         for place, row in enumerate(table["rows"])
     ]
-    return Table(f"{table['title']}: the best kernel of each family", rows, kept)
+    return CaptionedTable(f"{table['title']}: the best kernel of each family", rows, kept)
 
 
 def topics(board: Board, section: Section) -> dict[str, Topic]:
     """Those that have something to show."""
     found = {key: Topic(*words) for key, words in _TOPICS.items()}
     found["leaderboard"].tables.append(
-        Table(f"The measure is {board.measure}", board.rows(), list(board.metrics).index(CHAMPION))
+        CaptionedTable(f"The measure is {board.measure}", board.rows(), list(board.metrics).index(CHAMPION))
     )
     found["classes"].tables.append(_classes(board, section))
     found["sources"].tables.extend(_sources(board))
