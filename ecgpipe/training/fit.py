@@ -68,7 +68,9 @@ def training_sets(data: Dataset, raw_only: bool = False) -> list[TrainingSet]:
     preprocessing, limit = description.preprocessing, description.max_inputs
     if raw_only:
         preprocessing, limit = replace(preprocessing, representation=("raw",)), None
-    X, y, groups = load_split(data, "train", preprocessing, MAX_TRAINING_VALUES, not raw_only)
+    X, y, patients = load_split(data, "train", preprocessing, MAX_TRAINING_VALUES, not raw_only)
+    # A study that is split by beat is tested on its training patients, so its searches must not hold patients out.
+    groups = None if description.leaks_patients else patients
     X_val, y_val, _ = load_split(data, "validation", preprocessing, MAX_TRAINING_VALUES // 4, not raw_only)
 
     def training_set(y: np.ndarray, y_val: np.ndarray) -> TrainingSet:
