@@ -102,7 +102,8 @@ def find_beats(signal: np.ndarray, fs: float, preprocessing: Preprocessing) -> F
 def lead_fault(found: Found) -> float:
     """From 0 for a clean lead to about 1 for a useless one: its unreadable share, plus the noise in the rest.
 
-    Noise is how much a beat differs from the likest of the beats that follow it, so that ectopy is no noise.
+    Noise is how much a beat differs from the likest of the three that follow it. Up to a quarter of the beats
+    can be ectopic ones with no twin among those three, so the worst quarter is left out.
     """
     peaks = found.peaks[found.readable]
     if len(peaks) <= _COMPARED_BEATS:
@@ -112,7 +113,8 @@ def lead_fault(found: Found) -> float:
     beats = detrended(cut(found.signal, found.fs, peaks[rows], _NOISE_SPAN_S, _NOISE_LENGTH)[:, 0])
     beats = (beats / np.sqrt(energy(beats))[:, None])[places]
     noise = 1 - np.einsum("bi,bci->bc", beats[:, 0], beats[:, 1:]).max(axis=1)
-    return found.unreadable_share + (1 - found.unreadable_share) * min(float(noise.mean()), 1.0)
+    usual = np.sort(noise)[: len(noise) - len(noise) // (_COMPARED_BEATS + 1)].mean()
+    return found.unreadable_share + (1 - found.unreadable_share) * min(float(usual), 1.0)
 
 
 def _best_lead(recording: Recording, preprocessing: Preprocessing) -> tuple[Found, tuple[str, ...]]:

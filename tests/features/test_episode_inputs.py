@@ -45,7 +45,7 @@ def test_p_waves_and_steady_intervals_mark_sinus_rhythm():
         assert np.isnan(short).all()
         median_rr = np.median(np.log(np.diff(reference.samples) / 250))
         assert rows[fibrillation]["all_rr_level"] == pytest.approx(median_rr, abs=1e-5)
-    assert rows[False]["middle_p_match"] > 0.8 > 0.4 > rows[True]["middle_p_match"]
+    assert rows[False]["dominant_middle_p_match"] > 0.8 > 0.4 > rows[True]["dominant_middle_p_match"]
     assert rows[False]["all_rr_usual_step"] < rows[True]["all_rr_usual_step"] - 0.7
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from ecgpipe.errors import InputError
 from ecgpipe.features.arrays import as_recording
-from ecgpipe.features.found import find_in_recording
+from ecgpipe.features.found import find_beats, find_in_recording, lead_fault
 from ecgpipe.features.preprocessing import Preprocessing
 from ecgpipe.features.standard_leads import LIMB_LEADS, TWELVE_LEADS
 from ecgpipe.records.read import read_recording
 from ecgpipe.records.recording import Recording
-from ecgpipe.records.simulate import simulate
+from ecgpipe.records.simulate import Conditions, simulate
 
 TWELVE = Preprocessing(("waves",), TWELVE_LEADS, (-0.3, 0.5), True)
 ANY_LEAD = Preprocessing(("rhythm", "shape"), None, (-0.3, 0.5), False)
@@ -89,3 +89,9 @@ def test_real_records_pass_and_their_inversions_do_not(mirror):
 
     assert np.mean([passes(signal) for signal in signals]) >= 0.98
     assert np.mean([passes(-signal) for signal in signals[:50]]) <= 0.06
+
+
+def test_lone_ectopic_beats_do_not_make_a_lead_poor():
+    recording, _ = simulate(60, 250, conditions=Conditions(ventricular_share=0.12))
+    any_lead = Preprocessing(("rhythm",), ("II",), (-0.3, 0.5), True)
+    assert lead_fault(find_beats(recording.signal[:1], recording.fs, any_lead)) < 0.05
