@@ -1,0 +1,2 @@
+validation: 0.929
+test: 0.847

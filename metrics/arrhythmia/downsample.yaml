@@ -1,0 +1,2 @@
+validation: 0.562
+test: 0.536

@@ -1,0 +1,2 @@
+validation: 0.914
+test: 0.763

@@ -1,0 +1,2 @@
+validation: 0.909
+test: 0.822

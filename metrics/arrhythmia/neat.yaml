@@ -1,0 +1,2 @@
+validation: 0.906
+test: 0.793

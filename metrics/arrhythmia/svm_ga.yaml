@@ -1,0 +1,2 @@
+validation: 0.921
+test: 0.846

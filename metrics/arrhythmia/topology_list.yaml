@@ -1,0 +1,2 @@
+validation: 0.897
+test: 0.791

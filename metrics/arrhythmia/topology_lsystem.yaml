@@ -1,0 +1,2 @@
+validation: 0.910
+test: 0.782

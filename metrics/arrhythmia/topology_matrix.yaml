@@ -1,0 +1,2 @@
+validation: 0.890
+test: 0.790

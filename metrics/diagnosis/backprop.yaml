@@ -1,0 +1,2 @@
+validation: 0.924
+test: 0.914

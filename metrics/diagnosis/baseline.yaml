@@ -1,0 +1,2 @@
+validation: 0.935
+test: 0.916

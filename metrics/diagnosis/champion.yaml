@@ -1,0 +1,2 @@
+validation: 0.937
+test: 0.920

@@ -1,0 +1,2 @@
+validation: 0.872
+test: 0.868

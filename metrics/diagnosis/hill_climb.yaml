@@ -1,0 +1,2 @@
+validation: 0.918
+test: 0.909

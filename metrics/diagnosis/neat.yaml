@@ -1,0 +1,2 @@
+validation: 0.928
+test: 0.910

@@ -1,0 +1,2 @@
+validation: 0.923
+test: 0.916

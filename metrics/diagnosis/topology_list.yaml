@@ -1,0 +1,2 @@
+validation: 0.917
+test: 0.911

@@ -1,0 +1,2 @@
+validation: 0.184
+test: 0.176

@@ -1,0 +1,2 @@
+validation: 0.350
+test: 0.410

@@ -1,0 +1,2 @@
+validation: 0.539
+test: 0.484

@@ -1,0 +1,2 @@
+validation: 0.389
+test: 0.240

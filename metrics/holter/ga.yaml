@@ -1,0 +1,2 @@
+validation: 0.324
+test: 0.321

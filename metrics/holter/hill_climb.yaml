@@ -1,0 +1,2 @@
+validation: 0.173
+test: 0.216

@@ -1,0 +1,2 @@
+validation: 0.478
+test: 0.304

@@ -1,0 +1,2 @@
+validation: 0.419
+test: 0.509

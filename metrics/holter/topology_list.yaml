@@ -1,0 +1,2 @@
+validation: 0.545
+test: 0.449

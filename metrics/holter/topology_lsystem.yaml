@@ -1,0 +1,2 @@
+validation: 0.509
+test: 0.484

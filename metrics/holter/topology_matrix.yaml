@@ -1,0 +1,2 @@
+validation: 0.372
+test: 0.296

@@ -1,0 +1,2 @@
+validation: 0.323
+test: 0.264

@@ -1,0 +1,3 @@
+validation: 0.994
+test: 0.994
+leaks_patients: true

@@ -1,0 +1,3 @@
+validation: 0.982
+test: 0.982
+leaks_patients: true

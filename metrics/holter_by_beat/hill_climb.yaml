@@ -1,0 +1,3 @@
+validation: 0.998
+test: 0.995
+leaks_patients: true

@@ -1,0 +1,3 @@
+validation: 0.958
+test: 0.969
+leaks_patients: true

@@ -1,0 +1,2 @@
+validation: 0.963
+test: 0.925

@@ -1,0 +1,2 @@
+validation: 0.952
+test: 0.932

@@ -1,0 +1,2 @@
+validation: 0.964
+test: 0.933

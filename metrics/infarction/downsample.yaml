@@ -1,0 +1,2 @@
+validation: 0.851
+test: 0.818

@@ -1,0 +1,2 @@
+validation: 0.959
+test: 0.926

@@ -1,0 +1,2 @@
+validation: 0.954
+test: 0.910

@@ -1,0 +1,2 @@
+validation: 0.960
+test: 0.925

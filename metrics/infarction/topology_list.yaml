@@ -1,0 +1,2 @@
+validation: 0.945
+test: 0.922

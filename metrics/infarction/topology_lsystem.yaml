@@ -1,0 +1,2 @@
+validation: 0.948
+test: 0.920

@@ -1,0 +1,2 @@
+validation: 0.947
+test: 0.913

@@ -1,0 +1,2 @@
+validation: 0.962
+test: 0.924

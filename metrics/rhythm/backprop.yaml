@@ -1,0 +1,2 @@
+validation: 0.863
+test: 0.831

@@ -1,0 +1,2 @@
+validation: 0.859
+test: 0.856

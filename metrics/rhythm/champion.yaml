@@ -1,0 +1,2 @@
+validation: 0.857
+test: 0.844

@@ -1,0 +1,2 @@
+validation: 0.583
+test: 0.570

@@ -1,0 +1,2 @@
+validation: 0.865
+test: 0.833

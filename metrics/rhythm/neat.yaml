@@ -1,0 +1,2 @@
+validation: 0.835
+test: 0.836

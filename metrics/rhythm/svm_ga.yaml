@@ -1,0 +1,2 @@
+validation: 0.878
+test: 0.845

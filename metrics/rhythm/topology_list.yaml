@@ -1,0 +1,2 @@
+validation: 0.850
+test: 0.826

@@ -1,0 +1,2 @@
+validation: 0.841
+test: 0.834

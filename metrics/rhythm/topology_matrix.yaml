@@ -1,0 +1,2 @@
+validation: 0.853
+test: 0.825

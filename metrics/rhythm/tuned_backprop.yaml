@@ -1,0 +1,2 @@
+validation: 0.858
+test: 0.832
