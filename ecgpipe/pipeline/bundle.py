@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.signal import resample_poly
 
@@ -89,14 +90,16 @@ def _scores_in_other_forms(model: Model, data: Dataset, measure: Measure, jobs: 
 
 
 def _test_metrics(model: Model, data: Dataset, measure: Measure, jobs: int) -> Metrics:
-    def scored(part: Dataset) -> Scored:
+    def scored(part: Dataset, records: pd.DataFrame) -> Scored:
         outcome = outcome_of(part, "test", model.predictor, model.preprocessing)
-        return Scored(data.description, measure, outcome, part.records[part.records["split"] == "test"])
+        return Scored(data.description, measure, outcome, records)
 
-    test = scored(data)
+    test = scored(data, data.records[data.records["split"] == "test"])
     return {
         **test.metrics(),
-        "external": {name: scored(outside).summary() for name, outside in data.external().items()},
+        "external": {
+            name: scored(outside, outside.records).summary() for name, outside in data.external().items()
+        },
         "calibration": test.calibration(),
         "forms": _scores_in_other_forms(model, data, measure, jobs),
     }

@@ -8,6 +8,8 @@ import numpy as np
 from ecgpipe.jit import kernel
 from ecgpipe.predictors.base import Predictor, softmax
 
+_ROWS_IN_CACHE = 48  # These rows and one tree stay in the processor's cache together.
+
 
 @kernel
 def _add_leaves(
@@ -18,13 +20,14 @@ def _add_leaves(
     children: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    for stage in range(roots.shape[0]):
-        for output in range(roots.shape[1]):
-            for row in range(len(X)):  # One tree stays in the processor's cache for all the rows.
-                node = roots[stage, output]
-                while column[node] >= 0:
-                    node = children[node, int(X[row, column[node]] > value[node])]
-                scores[row, output] += value[node]
+    for start in range(0, len(X), _ROWS_IN_CACHE):
+        for stage in range(roots.shape[0]):
+            for output in range(roots.shape[1]):
+                for row in range(start, min(start + _ROWS_IN_CACHE, len(X))):
+                    node = roots[stage, output]
+                    while column[node] >= 0:
+                        node = children[node, int(X[row, column[node]] > value[node])]
+                    scores[row, output] += value[node]
 
 
 @dataclass(frozen=True)

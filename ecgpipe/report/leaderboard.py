@@ -39,7 +39,7 @@ class Board:
         leak = "Patients leak across this split, so it says nothing of new patients."
         size = self.first["test_size"]
         unseen = f"{size['patients']:,} unseen patients."
-        unreadable = f" {size['unreadable_records']:,} test records are unreadable, and count as misses."
+        unreadable = f" Unreadable test records, which count as misses: {size['unreadable_records']:,}."
         facts = (leak if self.first["leaks_patients"] else unseen) + unreadable * (
             size["unreadable_records"] > 0
         )

@@ -44,7 +44,7 @@ def evaluation_text(scored: Scored, metrics: Metrics) -> str:
     ]
     if len(bad := records[records["problem"] != ""]):
         lines = [f"  {row.record}: {row.problem}" for row in bad.head(_PROBLEMS_SHOWN).itertuples()]
-        parts.append("\n".join([f"{len(bad):,} records are unreadable, and count as misses:", *lines]))
+        parts.append("\n".join([f"Unreadable records, which count as misses: {len(bad):,}", *lines]))
     return "\n\n".join(parts)
 
 

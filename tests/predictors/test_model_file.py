@@ -9,6 +9,7 @@ from safetensors.numpy import load_file, save_file
 from ecgpipe import InputError, load_model
 from ecgpipe.analysis.model import BUNDLED
 from ecgpipe.predictors import file as model_file
+from ecgpipe.predictors.file import read_model
 from ecgpipe.predictors.trees import Trees
 
 
@@ -29,7 +30,10 @@ def test_the_bundled_model_is_small_and_its_card_describes_it():
     model = load_model()
     assert BUNDLED.stat().st_size < 1_000_000
     assert model.classes == ("N", "S", "V", "F")
-    assert model.identity["sha256"] in BUNDLED.with_suffix(".md").read_text("utf-8")
+    shipped = list(BUNDLED.parent.glob("*.safetensors"))
+    assert sum(path.stat().st_size for path in shipped) < 3_000_000
+    for path in shipped:
+        assert read_model(path)[2] in path.with_suffix(".md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
