@@ -81,7 +81,7 @@ def kernel(function: F) -> F:
     """
     # Without inlining, fresh code calls one optimised copy of a callee and cached code another,
     # and the two round differently.
-    compiled: Any = numba.njit(
+    compiled: Any = numba.njit(  # type: ignore[call-overload]
         function, nogil=True, fastmath=VECTORISE, error_model="numpy", forceinline=True, no_cfunc_wrapper=True
     )
     with suppress(RuntimeError):  # The user's cache folder is not writable: compile in every process.
