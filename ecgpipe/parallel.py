@@ -121,6 +121,8 @@ class Workers(Generic[Shared]):
             with catch_warnings(action="ignore", category=UserWarning):  # Dask advises against large tasks.
                 self._shared = client.submit(self._shared.itself, pure=False)
         elif self._jobs > 1:
+            # The limit is the whole process's. A thread that lifted its own would lift it for the others too.
+            self._stack.enter_context(one_blas_thread())
             kind = "loky" if self._processes else "threading"
             parallel = Parallel(self._jobs, kind, return_as="generator", max_nbytes=None)
             self._parallel = self._stack.enter_context(parallel)
